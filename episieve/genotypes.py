@@ -1,0 +1,115 @@
+"""Genotypes as bit planes, in memory and on disk.
+
+Each SNP has three rows of bits, one bit per sample: one copy of the counted allele, two copies, and
+missing. Sample s is bit s % 64 of word s // 64, and the bits past the last sample are zero.
+
+The file is a 64-byte header (HEADER) followed by the planes as little-endian words, SNP by SNP.
+"""
+
+import struct
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from episieve.errors import InputError
+from episieve.files import StrPath, atomic
+
+ONE, TWO, MISSING = range(3)
+
+MAGIC = b"episieve.bits\0\0\0"
+FORMAT_VERSION = 1
+HEADER = struct.Struct("<16sQQQ24x")  # magic, format version, SNPs, samples
+
+BLOCK_CALLS = 1 << 22
+
+
+def words_for(n_samples: int) -> int:
+    return -(-n_samples // 64)
+
+
+def pack_bits(flags: np.ndarray) -> np.ndarray:
+    """The last axis of a boolean array as 64-bit words."""
+    packed = np.zeros((*flags.shape[:-1], 8 * words_for(flags.shape[-1])), np.uint8)
+    packed[..., : -(-flags.shape[-1] // 8)] = np.packbits(flags, axis=-1, bitorder="little")
+    return packed.view(np.uint64)
+
+
+def pack(calls: np.ndarray) -> np.ndarray:
+    """The planes of SNPs x samples calls: 0, 1 or 2, negative for missing."""
+    return np.stack([pack_bits(calls == 1), pack_bits(calls == 2), pack_bits(calls < 0)], axis=1)
+
+
+def flip(planes: np.ndarray, which: np.ndarray, n_samples: int) -> None:
+    """Make the SNPs `which` count their other allele, in place."""
+    everyone = pack_bits(np.ones(n_samples, bool))
+    planes[which, TWO] = everyone & ~np.bitwise_or.reduce(planes[which], axis=1)
+
+
+def row_blocks(n_snps: int, n_samples: int) -> Iterator[slice]:
+    """Runs of SNPs few enough to unpack at once."""
+    step = max(1, BLOCK_CALLS // max(1, n_samples))
+    return (slice(start, min(start + step, n_snps)) for start in range(0, n_snps, step))
+
+
+@dataclass(frozen=True)
+class Genotypes:
+    planes: np.ndarray  # uint64 [SNP, plane, word]
+    n_samples: int
+
+    def __post_init__(self) -> None:
+        # Read-only like a mapped file, so that compiled code meets one array type.
+        view = np.ascontiguousarray(self.planes).view(np.ndarray)
+        view.flags.writeable = False
+        object.__setattr__(self, "planes", view)
+
+    @classmethod
+    def from_calls(cls, calls: np.ndarray) -> "Genotypes":
+        return cls(pack(calls), calls.shape[1])
+
+    @property
+    def n_snps(self) -> int:
+        return len(self.planes)
+
+    def calls(self, rows: np.ndarray | slice | list[int]) -> np.ndarray:
+        """Some SNPs unpacked: int8 SNPs x samples, -1 for missing."""
+        packed = np.ascontiguousarray(self.planes[rows]).view(np.uint8)
+        bits = np.unpackbits(packed, axis=-1, count=self.n_samples, bitorder="little").view(np.int8)
+        return bits[:, ONE] + 2 * bits[:, TWO] - bits[:, MISSING]
+
+    def counts(self, among: np.ndarray | None = None) -> np.ndarray:
+        """int64 [SNP, plane]: the samples in each plane, of all or of those flagged in `among`."""
+        mask = pack_bits(np.ones(self.n_samples, bool) if among is None else among)
+        counts = np.empty((self.n_snps, 3), np.int64)
+        for rows in row_blocks(self.n_snps, self.n_samples):
+            counts[rows] = np.bitwise_count(self.planes[rows] & mask).sum(axis=2)
+        return counts
+
+
+def write_genotypes(path: StrPath, blocks: Iterable[np.ndarray], n_samples: int) -> int:
+    """Store blocks of planes as they come, and return the number of SNPs."""
+    n_snps = 0
+    with atomic(path) as scratch, scratch.open("wb") as file:
+        file.seek(HEADER.size)
+        for planes in blocks:
+            file.write(np.ascontiguousarray(planes, "<u8"))
+            n_snps += len(planes)
+        file.seek(0)
+        file.write(HEADER.pack(MAGIC, FORMAT_VERSION, n_snps, n_samples))
+    return n_snps
+
+
+def open_genotypes(path: StrPath) -> Genotypes:
+    """Map a stored file into memory."""
+    remedy = "Delete it and run again to rebuild it."
+    with Path(path).open("rb") as file:
+        magic, version, n_snps, n_samples = HEADER.unpack(file.read(HEADER.size).ljust(HEADER.size))
+    if magic != MAGIC:
+        raise InputError(f"{path} is not a file of encoded genotypes. {remedy}")
+    if version != FORMAT_VERSION:
+        raise InputError(f"{path} has format {version}, from a later episieve. Upgrade episieve to read it.")
+    shape = (n_snps, 3, words_for(n_samples))
+    if Path(path).stat().st_size != HEADER.size + 8 * n_snps * 3 * shape[2]:
+        raise InputError(f"{path} is damaged: its size does not match its header. {remedy}")
+    return Genotypes(np.memmap(path, "<u8", "r", HEADER.size, shape), n_samples)

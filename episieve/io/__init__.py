@@ -1,0 +1,1 @@
+"""PLINK, VCF and phenotype tables in; result tables out."""

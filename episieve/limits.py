@@ -1,0 +1,8 @@
+"""The largest inputs that are accepted. Anything beyond them is refused before work starts."""
+
+# The sieve holds cell counts in float32, which is exact up to 2^24.
+MAX_SAMPLES = 10_000_000
+MAX_SNPS = 100_000_000
+MAX_TOP = 1_000_000
+MAX_PERMUTATIONS = 1_000_000
+MAX_SHARDS = 100_000

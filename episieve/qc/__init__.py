@@ -1,0 +1,1 @@
+"""Filters, LD pruning and principal components."""

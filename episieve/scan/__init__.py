@@ -1,0 +1,1 @@
+"""The exhaustive search: tiles and shards, permutations, and keeping the best."""
