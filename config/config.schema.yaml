@@ -1,0 +1,167 @@
+$schema: https://json-schema.org/draft/2020-12/schema
+description: The settings of episieve. This file is the one home of their defaults.
+type: object
+additionalProperties: false
+properties:
+  genotypes:
+    description: a PLINK prefix or .bed, a .vcf or .vcf.gz, or a list of these
+    type: array
+    items: &text {type: string, minLength: 1}
+    uniqueItems: true
+    default: []
+  phenotypes:
+    description: the path of a table of traits and covariates, or null
+    type: [string, "null"]
+    minLength: 1
+    default: null
+  traits:
+    description: a list of different column names
+    type: array
+    items: *text
+    minItems: 1
+    uniqueItems: true
+    default: [phenotype]
+  trait_coding:
+    description: a mapping from trait names to `plink` (0 missing, 1 control, 2 case) or `quantitative`
+    type: object
+    additionalProperties: {enum: [plink, quantitative]}
+    default: {}
+  covariates:
+    description: a list of different column names
+    type: array
+    items: *text
+    uniqueItems: true
+    default: []
+  principal_components:
+    description: a whole number, 0 or more
+    type: integer
+    minimum: 0
+    default: 0
+  transform:
+    description: "`rank-normal` or `none`"
+    enum: [rank-normal, none]
+    default: rank-normal
+  results:
+    description: the path of a folder
+    type: string
+    minLength: 1
+    default: results
+  replicate:
+    description: the results folder of an earlier run, or null
+    type: [string, "null"]
+    minLength: 1
+    default: null
+
+  qc:
+    description: a section of keys
+    type: object
+    additionalProperties: false
+    default: {}
+    properties:
+      sample_missing:
+        <<: &fraction
+          description: a number from 0 to 1, or null for no filter
+          type: [number, "null"]
+          minimum: 0
+          maximum: 1
+        default: 0.1
+      snp_missing:
+        <<: *fraction
+        default: 0.05
+      hwe:
+        <<: *fraction
+        default: 1.0e-6
+      maf:
+        <<: *fraction
+        description: a number from 0 to 0.5, or null for no filter
+        maximum: 0.5
+        default: 0.05
+      ld_r2:
+        <<: *fraction
+        default: null
+      exclude_chromosomes:
+        description: a list of chromosome names, or null for no filter
+        type: array
+        items: *text
+        default: [X, Y, MT]
+
+  search:
+    description: a section of keys
+    type: object
+    additionalProperties: false
+    default: {}
+    properties:
+      orders:
+        description: 2, 3 or [2, 3]
+        type: array
+        items: {type: integer, enum: [2, 3]}
+        minItems: 1
+        uniqueItems: true
+        default: [2]
+      score:
+        description: "`interaction`, `additive`, `k2` or `mi`"
+        enum: [interaction, additive, k2, mi]
+        default: interaction
+      top:
+        description: a whole number, 1 or more
+        type: integer
+        minimum: 1
+        default: 1000
+      snps: &snp_list
+        description: the path of a file of SNP IDs, or null
+        type: [string, "null"]
+        minLength: 1
+        default: null
+      against:
+        <<: *snp_list
+        description: the path of a file of SNP IDs, `all` or null
+      triple_snps: *snp_list
+      device:
+        description: "`auto`, `cpu` or `gpu`"
+        enum: [auto, cpu, gpu]
+        default: auto
+      shards:
+        description: "`auto` or a whole number, 1 or more"
+        type: [integer, string]
+        minimum: 1
+        pattern: ^auto$
+        default: auto
+      max_hours:
+        description: a number above 0
+        type: number
+        exclusiveMinimum: 0
+        default: 1000
+
+  significance:
+    description: a section of keys
+    type: object
+    additionalProperties: false
+    default: {}
+    properties:
+      permutations:
+        description: a whole number, 0 or more
+        type: integer
+        minimum: 0
+        default: 1000
+      strata:
+        description: a column name, or null
+        type: [string, "null"]
+        minLength: 1
+        default: null
+      condition_on:
+        description: a list of different SNP IDs
+        type: array
+        items: *text
+        uniqueItems: true
+        default: []
+      alpha:
+        description: a number between 0 and 1
+        type: number
+        exclusiveMinimum: 0
+        exclusiveMaximum: 1
+        default: 0.05
+      seed:
+        description: a whole number, 0 or more
+        type: integer
+        minimum: 0
+        default: 1

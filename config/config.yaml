@@ -1,0 +1,43 @@
+# Copy this file, edit it, and run: snakemake --cores all --configfile study.yaml
+# Only `genotypes` is required. The values that are not commented out are the defaults.
+# docs/configuration.md describes every key.
+
+# A PLINK prefix or .bed, a .vcf or .vcf.gz, or a list with one per chromosome.
+# Without it, a simulated example study is analysed.
+# genotypes: data/study
+
+# A table with one row per sample. Without it, the trait is column 6 of the .fam, named "phenotype".
+# phenotypes: data/traits.tsv
+# traits: [asthma, bmi]
+trait_coding: {}             # for a column of 0, 1 and 2: {asthma: plink} or {asthma: quantitative}
+covariates: []               # columns of the table, numeric or categorical
+principal_components: 0      # computed from the genotypes and added to the covariates
+transform: rank-normal       # for quantitative traits; or none
+results: results
+replicate: null              # results folder of an earlier run: test its hits here instead of searching
+
+qc:                          # null switches a filter off
+  sample_missing: 0.1        # drop samples with a larger fraction of missing calls
+  snp_missing: 0.05          # drop SNPs with a larger fraction of missing calls
+  hwe: 1e-6                  # drop SNPs with a smaller Hardy-Weinberg P; null for inbred lines
+  maf: 0.05                  # drop SNPs with a rarer minor allele
+  ld_r2: null                # prune SNPs in LD above this
+  exclude_chromosomes: [X, Y, MT]  # also chrX and the like; 23, 24 and 26 unless higher numbers occur
+
+search:
+  orders: [2]                # 2 for pairs, 3 for triples, or both
+  score: interaction         # what ranks the sets: interaction, additive, k2 or mi
+  top: 1000                  # sets kept for each order
+  snps: null                 # file of SNP IDs: search only these
+  against: null              # file of SNP IDs: pair each of `snps` with each of these; "all" for every SNP
+  triple_snps: null          # file of SNP IDs: a smaller set for order 3
+  device: auto               # auto, cpu or gpu
+  shards: auto               # jobs that a search is split into
+  max_hours: 1000            # refuse a search expected to take more core or GPU hours
+
+significance:
+  permutations: 1000         # 0 for none
+  strata: null               # column of the table: permute within its groups
+  condition_on: []           # SNP IDs: permute within their genotypes, keeping their main effects
+  alpha: 0.05
+  seed: 1

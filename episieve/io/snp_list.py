@@ -1,0 +1,58 @@
+"""Files and lists of SNP IDs, as rows of a study."""
+
+import logging
+import re
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from episieve.errors import InputError
+from episieve.files import StrPath
+from episieve.io.text import examples, read_lines
+from episieve.study import Study
+
+log = logging.getLogger(__name__)
+
+HEADINGS = {"snp", "snps", "id", "rsid", "snp_id", "marker", "variant"}
+
+
+def read_snp_list(path: StrPath, study: Study, imported: Study | None = None) -> np.ndarray:
+    """The sorted rows of `study` that the file names.
+
+    IDs that `study` lacks are reported. Given the `imported` study, the report tells those that fell to
+    QC from those that are unknown.
+    """
+    present = set(study.snps["SNP"])
+    known = present if imported is None else set(imported.snps["SNP"])
+    ids = dict.fromkeys(_ids(read_lines(path), known))
+    if not ids:
+        raise InputError(f"{path} names no SNPs. Write one ID on each line.")
+    absent = {
+        "fell to QC (see qc/snps.tsv)": [snp for snp in ids if snp in known and snp not in present],
+        "are not in the genotypes" + " or fell to QC" * (imported is None): [
+            snp for snp in ids if snp not in known
+        ],
+    }
+    account = "; ".join(f"{len(snps):,} {why}: {examples(snps)}" for why, snps in absent.items() if snps)
+    rows = np.flatnonzero(study.snps["SNP"].isin(pd.Index(ids)))
+    if not len(rows):
+        raise InputError(
+            f"None of the SNPs in {path} can be searched: {account}. Use IDs such as "
+            f"{examples(study.snps['SNP'])}, or relax `qc`."
+        )
+    if account:
+        log.warning("%d of the %d SNPs in %s are searched; %s.", len(rows), len(ids), path, account)
+    return rows
+
+
+def _ids(lines: Iterable[str], known: set[str]) -> Iterable[str]:
+    for line in lines:
+        if line.lstrip().startswith("#"):
+            continue
+        for word in line.split():
+            # An ID may itself hold a semicolon or a comma.
+            whole = word.strip("\"',;")
+            for part in [whole] if whole in known else re.split("[\"',;]+", whole):
+                if part in known or (part and part.lower() not in HEADINGS):
+                    yield part

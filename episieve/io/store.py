@@ -1,0 +1,87 @@
+"""The files that rules hand to one another. Tables open with a line that gives their format's version.
+
+A study is a folder of three files. The trait, covariates and strata have a row for each of its samples.
+"""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from episieve.errors import InputError
+from episieve.files import StrPath, atomic
+from episieve.genotypes import open_genotypes
+from episieve.study import Study, Trait
+
+FORMAT_VERSION = 1
+GENOTYPES, SNPS, SAMPLES = "genotypes.bits", "snps.tsv", "samples.tsv"
+
+
+def save_table(path: StrPath, table: pd.DataFrame, **facts: Any) -> None:
+    types = {name: str(dtype) for name, dtype in table.dtypes.items()}
+    with atomic(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
+        print(json.dumps({"format": FORMAT_VERSION, "rows": len(table), "types": types, **facts}), file=file)
+        table.to_csv(file, sep="\t", index=False, na_rep="nan")
+
+
+def load_table(path: StrPath) -> tuple[pd.DataFrame, dict[str, Any]]:
+    """A stored table, with the types that it had, and the facts of its first line."""
+    with Path(path).open(encoding="utf-8", newline="") as file:
+        try:
+            facts = json.loads(file.readline())
+            if facts["format"] != FORMAT_VERSION:
+                raise InputError(f"{path} is from a later episieve. Upgrade episieve to read it.")
+            if not facts["types"]:
+                return pd.DataFrame(index=pd.RangeIndex(facts["rows"])), facts
+            table = pd.read_csv(file, sep="\t", dtype=object, na_filter=False).astype(facts["types"])
+        except InputError:
+            raise
+        except (ValueError, KeyError, TypeError):
+            table = None
+    if table is None or len(table) != facts["rows"]:
+        raise InputError(f"{path} is damaged. Delete it and run again to rebuild it.")
+    return table, facts
+
+
+def save_labels(folder: StrPath, snps: pd.DataFrame, samples: pd.DataFrame) -> None:
+    save_table(Path(folder) / SNPS, snps)
+    save_table(Path(folder) / SAMPLES, samples)
+
+
+def load_samples(folder: StrPath) -> pd.DataFrame:
+    return load_table(Path(folder) / SAMPLES)[0]
+
+
+def load_study(folder: StrPath) -> Study:
+    snps, _ = load_table(Path(folder) / SNPS)
+    return Study(open_genotypes(Path(folder) / GENOTYPES), snps, load_samples(folder))
+
+
+def save_trait(path: StrPath, trait: Trait) -> None:
+    save_table(path, pd.DataFrame({"VALUE": trait.values}), name=trait.name, binary=trait.binary)
+
+
+def load_trait(path: StrPath) -> Trait:
+    table, facts = load_table(path)
+    return Trait(facts["name"], table["VALUE"].to_numpy(), facts["binary"])
+
+
+def load_covariates(path: StrPath) -> pd.DataFrame:
+    """Float columns, and text for categories. Without covariates it has rows but no columns."""
+    return load_table(path)[0]
+
+
+def save_strata(path: StrPath, codes: np.ndarray) -> None:
+    save_table(path, pd.DataFrame({"STRATUM": codes}))
+
+
+def load_strata(path: StrPath) -> np.ndarray:
+    """Integer codes from 0; all are 0 when no strata are configured."""
+    return load_table(path)[0]["STRATUM"].to_numpy()
+
+
+def save_summary(path: StrPath, summary: dict[str, Any]) -> None:
+    with atomic(path) as scratch:
+        scratch.write_text(json.dumps({"format": FORMAT_VERSION, **summary}, indent=2) + "\n", "utf-8")

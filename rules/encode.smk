@@ -1,0 +1,28 @@
+rule encode:
+    """Store what QC kept, counting minor alleles, in the file that the search maps into memory."""
+    input:
+        study=rules.import_genotypes.output.study,
+        snps=rules.qc.output.snps,
+        samples=rules.qc.output.samples,
+    output:
+        study=directory(WORK + "/study"),
+    log:
+        LOGS + "/{trait}/encode.log",
+    script:
+        "../scripts/encode.py"
+
+
+rule strata:
+    """Number the groups within which the trait is permuted. Apart from QC, so that it can change alone."""
+    input:
+        study=rules.import_genotypes.output.study,
+        samples=rules.qc.output.samples,
+        phenotypes=config["phenotypes"] or [],
+    output:
+        strata=WORK + "/strata.tsv",
+    log:
+        LOGS + "/{trait}/strata.log",
+    params:
+        column=lambda wildcards: config["significance"]["strata"],
+    script:
+        "../scripts/strata.py"

@@ -1,0 +1,35 @@
+rule import_genotypes:
+    """Read every SNP and sample of the PLINK or VCF files into bit planes."""
+    input:
+        GENOTYPE_FILES,
+    output:
+        study=directory(RESULTS + "/_study"),
+    log:
+        LOGS + "/import_genotypes.log",
+    params:
+        genotypes=config["genotypes"],
+    script:
+        "../scripts/import_genotypes.py"
+
+
+rule qc:
+    """Read one trait, and filter the samples that have it and then the SNPs."""
+    input:
+        study=rules.import_genotypes.output.study,
+        phenotypes=config["phenotypes"] or [],
+    output:
+        snps=TRAIT + "/qc/snps.tsv",
+        samples=TRAIT + "/qc/samples.tsv",
+        trait=WORK + "/trait.tsv",
+        covariates=WORK + "/covariates.tsv",
+        summary=WORK + "/qc.json",
+    log:
+        LOGS + "/{trait}/qc.log",
+    params:
+        trait=lambda wildcards: TRAITS[wildcards.trait],
+        coding=lambda wildcards: config["trait_coding"].get(TRAITS[wildcards.trait]),
+        # A function, so that braces in a column's name are not taken for wildcards.
+        covariates=lambda wildcards: config["covariates"],
+        qc=config["qc"],
+    script:
+        "../scripts/qc.py"

@@ -1,0 +1,11 @@
+from episieve.encode import encode_study
+from episieve.io.store import load_study
+from episieve.job import job
+from episieve.qc.tables import read_kept
+
+snakemake = globals()["snakemake"]
+
+with job(snakemake) as log:
+    snps, samples = read_kept(snakemake.input.snps), read_kept(snakemake.input.samples)
+    encode_study(load_study(snakemake.input.study), snps, samples, snakemake.output.study)
+    log.info("Encoded %d SNPs of %d samples.", snps.sum(), samples.sum())

@@ -1,0 +1,7 @@
+from episieve.io.importing import import_study
+from episieve.job import job
+
+snakemake = globals()["snakemake"]
+
+with job(snakemake):
+    import_study(snakemake.params.genotypes, snakemake.output.study)

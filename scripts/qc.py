@@ -1,0 +1,19 @@
+from episieve.io.phenotypes import read_phenotypes
+from episieve.io.store import load_study, save_summary, save_table, save_trait
+from episieve.job import job
+from episieve.qc.filters import control_quality
+from episieve.qc.tables import write_qc_table
+
+snakemake = globals()["snakemake"]
+
+with job(snakemake):
+    params, output = snakemake.params, snakemake.output
+    study = load_study(snakemake.input.study)
+    table = snakemake.input.phenotypes or None
+    phenotypes = read_phenotypes(study.samples, table, params.trait, params.coding, params.covariates)
+    result = control_quality(study, phenotypes, params.qc)
+    write_qc_table(output.snps, result.snps)
+    write_qc_table(output.samples, result.samples)
+    save_trait(output.trait, result.trait)
+    save_table(output.covariates, result.covariates)
+    save_summary(output.summary, result.summary)
