@@ -1,0 +1,99 @@
+"""`episieve.search`: from arrays to a table of hits."""
+
+from numbers import Integral
+
+import numba
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from episieve.errors import InputError
+from episieve.genotypes import MISSING, ONE, TWO, Genotypes, flip, pack, row_blocks, words_for
+from episieve.kernels.device import choose_device
+from episieve.limits import MAX_PERMUTATIONS, MAX_SAMPLES, MAX_SNPS, MAX_TOP
+from episieve.progress import progress_bar
+from episieve.scan.engine import Scan
+from episieve.scan.hits import hits_table
+from episieve.scan.space import space_of
+from episieve.stats.scores import score_number
+from episieve.traits import standardise
+
+
+def _whole_number(name: str, value: object, low: int, high: int) -> int:
+    if not isinstance(value, Integral) or not low <= int(value) <= high:
+        raise InputError(f"{name} must be a whole number from {low:,} to {high:,}, not {value!r}.")
+    return int(value)
+
+
+def _encode(calls: np.ndarray, present: np.ndarray) -> Genotypes:
+    """The genotypes of the samples flagged in `present`, counting minor alleles."""
+    n_samples = int(present.sum())
+    planes = np.empty((len(calls), 3, words_for(n_samples)), np.uint64)
+    for rows in row_blocks(*calls.shape):
+        block = calls[rows] if present.all() else calls[rows].compress(present, axis=1)
+        if block.max() > 2:
+            raise InputError(
+                f"genotypes holds {block.max()}. Use 0, 1 or 2, and a negative number for missing."
+            )
+        planes[rows] = pack(block)
+        counts = np.bitwise_count(planes[rows]).sum(axis=2, dtype=np.int64)
+        flip(planes[rows], counts[:, ONE] + 2 * counts[:, TWO] > n_samples - counts[:, MISSING], n_samples)
+    return Genotypes(planes, n_samples)
+
+
+def search(
+    genotypes: ArrayLike,
+    phenotype: ArrayLike,
+    order: int = 2,
+    score: str = "interaction",
+    top: int = 1000,
+    permutations: int = 0,
+    seed: int = 1,
+    device: str = "auto",
+    threads: int | None = None,
+) -> pd.DataFrame:
+    """Search all pairs or triples of SNPs, and return the best `top`, best first.
+
+    `genotypes` is an integer array of SNPs x samples holding 0, 1 or 2, negative for missing. `phenotype`
+    has one value per sample, NaN for missing; with two distinct values it is case/control. No QC and no
+    transform is applied. `score` is interaction, additive, k2 or mi, and `device` is auto, cpu or gpu.
+    `threads` defaults to all cores. SNP1, SNP2 and SNP3 of the result are rows of `genotypes`.
+
+    Raises ValueError for input that cannot be searched.
+    """
+    calls = np.asarray(np.ma.filled(genotypes, -1))
+    values = np.ma.filled(np.ma.asarray(phenotype, float), np.nan)
+    order, top = _whole_number("order", order, 2, 3), _whole_number("top", top, 1, MAX_TOP)
+    permutations = _whole_number("permutations", permutations, 0, MAX_PERMUTATIONS)
+    seed = _whole_number("seed", seed, 0, 2**128)
+    cores = numba.config.NUMBA_DEFAULT_NUM_THREADS  # type: ignore[attr-defined]
+    threads = _whole_number("threads", cores if threads is None else threads, 1, 4096)
+    if device not in ("auto", "cpu", "gpu"):
+        raise InputError(f"device must be auto, cpu or gpu, not {device!r}.")
+    if calls.ndim != 2 or calls.dtype.kind not in "iu":
+        raise InputError(
+            f"genotypes must be an integer array of SNPs x samples, not {calls.dtype} of shape {calls.shape}."
+        )
+    if values.shape != calls.shape[1:]:
+        raise InputError(
+            f"genotypes has {calls.shape[1]:,} samples (columns), but phenotype has shape {values.shape}. "
+            "Give one value per sample, and transpose genotypes if its rows are samples."
+        )
+    if len(calls) > MAX_SNPS or len(values) > MAX_SAMPLES:
+        raise InputError(f"The limits are {MAX_SNPS:,} SNPs and {MAX_SAMPLES:,} samples.")
+    if np.isinf(values).any():
+        raise InputError("phenotype holds an infinite value. Use NaN for a missing one.")
+    present = ~np.isnan(values)
+    distinct = len(np.unique(values[present]))
+    if distinct < 2:
+        raise InputError("phenotype does not vary. It needs cases and controls, or different measurements.")
+    kind, chosen = score_number(score, order, distinct == 2), choose_device(device)
+
+    encoded, trait = _encode(calls, present), standardise(values[present], distinct == 2)
+    space = space_of(encoded, order)
+    n_sets = space.whole.n_sets
+    with progress_bar(n_sets * (1 + permutations), "episieve") as progress:
+        scan = Scan(encoded, trait, kind, space, [space.whole], chosen, threads, progress)
+        return hits_table(
+            encoded, trait, kind, scan.best_sets(top)[0], n_sets, scan.null_maxima(permutations, seed)
+        )

@@ -1,0 +1,166 @@
+"""The CPU back end: count by adding up only the samples that carry the pivot set's rarer genotypes.
+
+A search pivots on all but the last SNP of a set and has the last in the lanes. A sweep pivots on the
+whole set and has the permutations in the lanes. All else is shared.
+"""
+
+import threading
+from collections.abc import Iterator
+
+import numpy as np
+
+from episieve.genotypes import pack_bits
+from episieve.kernels.backend import Problem
+from episieve.kernels.cpu.adders import column_sums
+from episieve.kernels.cpu.members import Masks, list_members
+from episieve.kernels.cpu.panels import LANES, PLANE_WORDS, aligned_zeros, empty_panels, fill_panel
+from episieve.kernels.cpu.pivots import Pivots, pivots_of
+from episieve.kernels.cpu.screen import SWEEP_LANES, Variant, screen
+from episieve.kernels.cpu.sift import QUOTA, Kernel, Panel, Workspace, sift_panel, sum_over_missing
+from episieve.kernels.cpu.simd import VECTOR_BITS
+from episieve.kernels.sieve import MAX_DF
+from episieve.tiles import Tile
+
+LEVEL_2_BYTES = 1 << 19
+LISTED_SAMPLES = 1 << 26  # pivots x samples in a tile, which bounds the memory of its lists
+
+
+def _masks(problem: Problem, sweep: bool) -> Masks:
+    """In a search the moments are controls and cases, or samples and the sum of their rounded values."""
+    everyone = pack_bits(np.ones(problem.genotypes.n_samples, bool))
+    if sweep:
+        terms = [(everyone, 0, 1)]
+    elif problem.traits.binary:
+        terms = [(everyone & ~problem.traits.cases[0], 0, 1), (problem.traits.cases[0], 1, 1)]
+    else:
+        # Signed binary digits of which no two neighbours are set, so that a sample is in few lists.
+        terms, rest, weight = [(everyone, 0, 1)], problem.constants.rounded(problem.traits.values[0]), 1
+        while weight == 1 or rest.any():
+            digit = (rest & 1) * (2 - (rest & 3))
+            terms += [(pack_bits(digit == sign), 1, sign * weight) for sign in (1, -1)]
+            rest, weight = (rest - digit) >> 1, 2 * weight
+    return Masks(*(np.array(column) for column in zip(*terms, strict=True)))
+
+
+def _permutation_layers(problem: Problem, traits: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """A panel's layers and their weights, and the rounded values [sample, lane] if missing calls need them."""
+    rounded = problem.constants.rounded(problem.traits.values[traits])
+    if problem.traits.binary:
+        digits, weights = [problem.traits.cases[traits]], np.ones(1, np.int64)
+    else:
+        weights = 1 << np.arange(max(1, int(np.maximum(rounded[0], ~rounded[0]).max())).bit_length() + 1)
+        digits = [pack_bits(rounded & int(weight) != 0) for weight in weights]
+        weights[-1] *= -1  # two's complement
+    layers = empty_panels(len(digits), 2, digits[0].shape[1])
+    for layer, bits in zip(layers, digits, strict=True):
+        lanes = np.pad(bits, ((0, SWEEP_LANES - len(bits)), (0, 0))).reshape(2, LANES, -1)
+        fill_panel(lanes.swapaxes(0, 1).copy(), layer)
+    return layers, weights, np.ascontiguousarray(rounded.T if problem.has_missing else rounded.T[:0])
+
+
+class CpuBackend:
+    threaded = True
+
+    def __init__(self, problem: Problem, vector_bits: int = VECTOR_BITS) -> None:
+        self.problem = problem
+        n_traits, n_samples, binary = len(problem.traits), problem.genotypes.n_samples, problem.traits.binary
+        sweep, codes = n_traits > 1, 3 if problem.has_missing else 2
+        self.variant = Variant(problem.order, problem.score, binary, sweep, codes, vector_bits // 32)
+        self.planes = 2 if sweep else codes
+        self.masks = _masks(problem, sweep)
+        self.tracks_squares = problem.has_missing and not binary
+        self.permutations = {
+            first: _permutation_layers(problem, slice(first, first + SWEEP_LANES))
+            for first in range(0, n_traits if sweep else 0, SWEEP_LANES)
+        }
+        panel_bytes = n_samples * self.planes * LANES // 8 * (len(self.permutations[0][1]) if sweep else 1)
+        self.kernel = Kernel(
+            column_sums(self.planes, vector_bits).address,
+            screen(self.variant).address,
+            problem.score,
+            sweep,
+            1 if panel_bytes <= LEVEL_2_BYTES else 16,
+            problem.constants,
+            np.array(problem.constants, np.float32),
+        )
+        depth = self.variant.depth
+        pivots = int(np.clip(LISTED_SAMPLES * depth // n_samples, 64, 4096 if sweep else 1024))
+        self.sides = (round(pivots ** (1 / depth)),) * depth + (() if sweep else (16 * LANES,))
+        self.of_thread = threading.local()
+
+    def _workspace(self, pivots: Pivots) -> Workspace:
+        variant, batch = self.variant, self.kernel.batch
+        groups = int(pivots.first_group[0, -1]) + batch * variant.codes**variant.depth
+        if not hasattr(self.of_thread, "workspace") or len(self.of_thread.workspace.counts) < groups:
+            self.of_thread.workspace = Workspace(
+                aligned_zeros((groups, variant.block), np.int32),
+                aligned_zeros((SWEEP_LANES // variant.vector, 2, 3**variant.order, variant.vector), np.int32),
+                np.empty((QUOTA + batch * SWEEP_LANES, 2), np.int64),
+            )
+        return self.of_thread.workspace
+
+    def _planes(self, positions: np.ndarray | slice) -> np.ndarray:
+        return self.problem.genotypes.planes[self.problem.rows[positions]]
+
+    def _lost(self, planes: np.ndarray, rounded: np.ndarray, lanes: int) -> np.ndarray:
+        lost = np.zeros((len(planes) * self.tracks_squares, lanes))
+        if self.tracks_squares:
+            sum_over_missing(planes, rounded, lost)
+        return lost
+
+    def _snp_panels(self, planes: np.ndarray, last: np.ndarray, snps: range) -> Iterator[tuple[int, Panel]]:
+        problem = self.problem
+        rounded = problem.constants.rounded(problem.traits.values).reshape(-1, 1)
+        layers, lost = (
+            empty_panels(1, self.planes, planes.shape[2]),
+            self._lost(planes, rounded, 1).repeat(LANES, 1),
+        )
+        for first in snps[::LANES]:
+            lanes = self._planes(slice(first, min(first + LANES, snps.stop)))
+            fill_panel(lanes, layers[0])
+            squares = np.full(LANES, problem.constants.squares)
+            lost_lanes = self._lost(lanes, rounded, 1)[:, 0]
+            squares[: len(lost_lanes)] -= lost_lanes
+            first_lanes = np.maximum(last + 1 - first, 0)
+            yield (
+                first,
+                Panel(layers, np.ones(1, np.int64), len(lanes), first_lanes, _blank_cutoffs(), squares, lost),
+            )
+
+    def _permutation_panels(self, planes: np.ndarray, n_pivots: int) -> Iterator[tuple[int, Panel]]:
+        squares, first_lanes = (
+            np.full(SWEEP_LANES, self.problem.constants.squares),
+            np.zeros(n_pivots, np.int64),
+        )
+        for first, (layers, weights, rounded) in self.permutations.items():
+            n_lanes, lost = (
+                min(SWEEP_LANES, len(self.problem.traits) - first),
+                self._lost(planes, rounded, SWEEP_LANES),
+            )
+            yield first, Panel(layers, weights, n_lanes, first_lanes, _blank_cutoffs(), squares, lost)
+
+    def sift(self, tile: Tile) -> Iterator[np.ndarray]:
+        sweep = self.variant.sweep
+        positions, pivots = pivots_of(tile.ranges[: self.variant.depth], self.variant.codes)
+        planes, sets, workspace = self._planes(positions), positions[pivots.sets], self._workspace(pivots)
+        members = list_members(planes, pivots.groups, self.masks, self.planes * PLANE_WORDS)
+        if sweep:
+            panels = self._permutation_panels(planes, len(sets))
+        else:
+            panels = self._snp_panels(planes, sets[:, -1], tile.ranges[-1])
+        for first, panel in panels:
+            traits = slice(first, first + panel.n_lanes) if sweep else slice(0, 1)
+            pivot, stop = 0, int(np.flatnonzero(panel.first_lanes < panel.n_lanes).max(initial=-1)) + 1
+            while pivot < stop:
+                panel.cutoffs[:, : traits.stop - traits.start] = self.problem.cutoffs[:, traits]
+                pivot, found = sift_panel(
+                    self.kernel, pivots, members, self.masks, panel, workspace, pivot, stop
+                )
+                if found:
+                    which, lanes = workspace.candidates[:found].T
+                    trait_zero = np.zeros((found, 0 if sweep else 1), np.int64)
+                    yield np.column_stack([sets[which], first + lanes, trait_zero])
+
+
+def _blank_cutoffs() -> np.ndarray:
+    return np.full((MAX_DF + 1, SWEEP_LANES), np.inf, np.float32)

@@ -1,0 +1,44 @@
+"""The pivot sets of a tile, with the smaller sets whose counts they build on."""
+
+from functools import lru_cache
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+
+class Pivots(NamedTuple):
+    """SNPs are numbered within the tile. The groups of all smaller sets come before the pivots' own."""
+
+    sets: np.ndarray  # [pivot, axis]
+    groups: np.ndarray  # [group, axis, (SNP or -1, plane)]
+    first_group: np.ndarray  # [pivot, subset of its axes as a bit mask]
+
+
+@lru_cache(maxsize=32)
+def _pivots(ranges: tuple[range, ...], codes: int) -> Pivots:
+    depth = len(ranges)
+    grid = np.stack(np.meshgrid(*ranges, indexing="ij"), axis=-1).reshape(-1, depth)
+    sets = np.ascontiguousarray(grid[(np.diff(grid, axis=1) > 0).all(axis=1)])
+    first_group = np.empty((len(sets), 1 << depth), np.int64)
+    groups: list[np.ndarray] = []
+    for subset in range(1 << depth):
+        axes = [axis for axis in range(depth) if subset >> axis & 1]
+        keys = sets[:, axes] @ ranges[-1].stop ** np.arange(len(axes))[::-1]
+        _, distinct, which = np.unique(keys, return_index=True, return_inverse=True)
+        cells = np.array(list(product(range(codes), repeat=len(axes))), np.int64)
+        first_group[:, subset] = sum(map(len, groups)) + which * len(cells)
+        block = np.full((len(distinct), len(cells), depth, 2), -1)
+        block[:, :, axes, 0] = sets[distinct][:, None, axes]
+        block[:, :, axes, 1] = cells
+        groups.append(block.reshape(-1, depth, 2))
+    return Pivots(sets, np.concatenate(groups), first_group)
+
+
+def pivots_of(ranges: tuple[range, ...], codes: int) -> tuple[np.ndarray, Pivots]:
+    """The scan position of each of the tile's SNPs, and its pivots. Most tiles share one layout."""
+    positions = np.array(sorted(set().union(*ranges)))
+    starts = np.searchsorted(positions, [r.start for r in ranges]).tolist()
+    return positions, _pivots(
+        tuple(range(at, at + len(r)) for at, r in zip(starts, ranges, strict=True)), codes
+    )

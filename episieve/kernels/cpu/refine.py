@@ -1,0 +1,199 @@
+"""The sieve's second tier: tighter bounds in float64, for the few tables that pass the first."""
+
+import math
+
+import numpy as np
+
+from episieve.compiled import inner
+from episieve.kernels.sieve import ABSOLUTE_SLACK, Constants
+from episieve.stats.fits import independent_terms, logistic_loss
+from episieve.stats.scores import ADDITIVE, K2, MI, k2, mutual_information
+from episieve.stats.tables import ADDITIVE_TERMS, PRODUCT_TERMS, lower_order_terms, occupied_cells
+
+# Rows of the working array, each with a value per cell.
+SIZES, SUMS, FIT, OTHER_FIT, BASIS = range(5)
+WORK_ROWS = BASIS + PRODUCT_TERMS.shape[1]
+
+TINY = 1e-300
+
+
+def _lines(order: int) -> np.ndarray:
+    """[line, 3]: the cells that differ in one SNP alone, for each SNP in turn."""
+    cube = np.arange(3**order, dtype=np.uint64).reshape((3,) * order)
+    return np.concatenate([np.moveaxis(cube, axis, -1).reshape(-1, 3) for axis in range(order)])
+
+
+LINES = np.concatenate([_lines(2), _lines(3)])
+PAIR_LINES = len(_lines(2))
+N_ADDITIVE = ADDITIVE_TERMS.shape[1]
+
+
+@inner
+def _deviance_above(observed: float, expected: float) -> float:
+    """An upper bound on 2 (observed ln(observed / expected) - observed + expected)."""
+    excess = observed - expected
+    u = excess / (expected + TINY)
+    if abs(u) < 0.3:
+        return excess * u * (1 + u * (u * (2 / 3) - 1 / 3))
+    return 2 * (observed * math.log(1 + u) - excess) if observed > 0 else 2 * expected
+
+
+@inner
+def _proportional_fit(work: np.ndarray, cells: int, first_line: int, last_line: int) -> float:
+    """One more round of proportional fitting. Returns the deviance, which no exact fit exceeds."""
+    for line in range(first_line, last_line):
+        a, b, c = LINES[line, 0], LINES[line, 1], LINES[line, 2]
+        cases = work[SUMS, a] + work[SUMS, b] + work[SUMS, c]
+        controls = work[SIZES, a] + work[SIZES, b] + work[SIZES, c] - cases
+        for row, observed in ((FIT, cases), (OTHER_FIT, controls)):
+            scale = observed / (work[row, a] + work[row, b] + work[row, c] + TINY)
+            work[row, a] *= scale
+            work[row, b] *= scale
+            work[row, c] *= scale
+    deviance = 0.0
+    for cell in range(cells):
+        scale = work[SIZES, cell] / (work[FIT, cell] + work[OTHER_FIT, cell] + TINY)
+        work[FIT, cell] *= scale
+        work[OTHER_FIT, cell] *= scale
+        deviance += _deviance_above(work[SUMS, cell], work[FIT, cell])
+        deviance += _deviance_above(work[SIZES, cell] - work[SUMS, cell], work[OTHER_FIT, cell])
+    return deviance
+
+
+@inner
+def _backfit(work: np.ndarray, cells: int, first_line: int, last_line: int) -> float:
+    """One more round of backfitting. Returns the sum of squares left, which no exact fit exceeds."""
+    for line in range(first_line, last_line):
+        a, b, c = LINES[line, 0], LINES[line, 1], LINES[line, 2]
+        size = work[SIZES, a] + work[SIZES, b] + work[SIZES, c]
+        mean = (work[FIT, a] + work[FIT, b] + work[FIT, c]) / max(size, 1.0)
+        for cell in (a, b, c):
+            work[FIT, cell] -= mean * work[SIZES, cell]
+    left = 0.0
+    for cell in range(cells):
+        left += work[FIT, cell] ** 2 / max(work[SIZES, cell], 1.0)
+    return left
+
+
+@inner
+def _additive_fits(work: np.ndarray, centre: float) -> float:
+    """Least squares by Gram-Schmidt: FIT without the product term, and OTHER_FIT with it, less `centre`.
+
+    Returns the product term's sum of squares.
+    """
+    explained = 0.0
+    for cell in range(9):
+        work[OTHER_FIT, cell] = 0.0
+    for term in range(N_ADDITIVE + 1):
+        row = BASIS + term
+        for cell in range(9):
+            work[row, cell], work[FIT, cell] = PRODUCT_TERMS[cell, term], work[OTHER_FIT, cell]
+        for earlier in range(BASIS, row):
+            overlap = 0.0
+            for cell in range(9):
+                overlap += work[SIZES, cell] * work[row, cell] * work[earlier, cell]
+            for cell in range(9):
+                work[row, cell] -= overlap * work[earlier, cell]
+        norm = along = 0.0
+        for cell in range(9):
+            norm += work[SIZES, cell] * work[row, cell] ** 2
+            along += work[row, cell] * (work[SUMS, cell] - centre * work[SIZES, cell])
+        scale = 1 / math.sqrt(norm) if norm > 1e-6 else 0.0  # an independent term's norm is above 1e-3
+        for cell in range(9):
+            work[row, cell] *= scale
+            work[OTHER_FIT, cell] += along * scale * work[row, cell]
+        explained = (along * scale) ** 2
+    return explained
+
+
+@inner
+def _additive_may_reach(work: np.ndarray, risk: float, cutoff: float) -> bool:
+    """The larger model explains no more than any table with its sufficient statistics does.
+
+    The least-squares fit is such a table if its risks are possible, and the observed table always is.
+    The smaller model explains at least what it does at any coefficients.
+    """
+    _additive_fits(work, risk)
+    possible = True
+    for cell in range(9):
+        possible &= work[SIZES, cell] == 0 or 0 <= risk + work[OTHER_FIT, cell] <= 1
+    larger = 0.0
+    for cell in range(9):
+        size = work[SIZES, cell]
+        cases = size * (risk + work[OTHER_FIT, cell]) if possible else work[SUMS, cell]
+        larger += _deviance_above(cases, size * risk) + _deviance_above(size - cases, size * (1 - risk))
+    if larger < cutoff:
+        return False
+    logit, smaller = math.log(risk / (1 - risk)), 0.0
+    for cell in range(9):
+        size, cases = work[SIZES, cell], work[SUMS, cell]
+        moved = logit + work[FIT, cell] / (risk * (1 - risk))
+        smaller += logistic_loss(size, cases, logit) - logistic_loss(size, cases, moved)
+    return not larger - smaller < cutoff
+
+
+@inner
+def _needed(cutoff: float, binary: bool, residual: float, constants: Constants) -> float:
+    """The cutoff on the scale of the bounds: a deviance, or a sum of squares of the rounded trait."""
+    if binary:
+        return cutoff - ABSOLUTE_SLACK
+    return max(0.0, cutoff * max(0.0, math.sqrt(max(residual, 0.0)) - constants.error) - constants.error) ** 2
+
+
+@inner
+def may_reach(
+    work: np.ndarray,
+    cells: int,
+    score: int,
+    constants: Constants,
+    squares: float,
+    cutoffs: np.ndarray,
+    lane: int,
+) -> bool:
+    """Whether the table in rows SIZES and SUMS of `work` may reach column `lane` of the cutoffs."""
+    binary = constants.step == 0
+    residual = squares
+    if not binary:
+        for cell in range(cells):
+            residual -= work[SUMS, cell] ** 2 / max(work[SIZES, cell], 1.0)
+    needed = _needed(cutoffs[1, lane], binary, residual, constants)
+    if score == K2:
+        controls = constants.n_samples - constants.n_cases
+        null_loss = constants.n_cases * constants.case_loss + controls * constants.control_loss
+        return null_loss - 2 * k2(work[SIZES, :cells], work[SUMS, :cells]) >= needed
+    if score == MI:
+        information = mutual_information(work[SIZES, :cells], work[SUMS, :cells])
+        return 2 * math.log(2) * constants.n_samples * information >= needed
+    if score == ADDITIVE:
+        return (
+            _additive_may_reach(work, constants.risk, needed)
+            if binary
+            else _additive_fits(work, 0.0) >= needed
+        )
+
+    # Each empty cell costs at most one degree of freedom.
+    empty = 0
+    for cell in range(cells):
+        empty += work[SIZES, cell] == 0
+        work[FIT, cell] = work[SIZES, cell] if binary else work[SUMS, cell]
+        work[OTHER_FIT, cell] = work[SIZES, cell]
+    first_line, last_line, most_df = (0, PAIR_LINES, 4) if cells == 9 else (PAIR_LINES, len(LINES), 8)
+    needed = _needed(cutoffs[max(0, most_df - empty), lane], binary, residual, constants)
+    previous = math.inf
+    for _ in range(30):
+        if binary:
+            bound = _proportional_fit(work, cells, first_line, last_line)
+        else:
+            bound = _backfit(work, cells, first_line, last_line)
+        if bound < needed:
+            return False
+        if empty:
+            sizes = work[SIZES, :cells]
+            df, empty = occupied_cells(sizes) - independent_terms(lower_order_terms(cells), sizes)[1], 0
+            needed = _needed(cutoffs[df, lane], binary, residual, constants)
+            if df == 0 or bound < needed:
+                return False
+        if 8 * (previous - bound) <= bound - needed:  # falling too slowly to get there
+            break
+        previous = bound
+    return True

@@ -1,0 +1,162 @@
+"""The loop over one panel: count a pivot set's groups, screen its lanes, refine what passes."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from episieve.bits import trailing_zeros
+from episieve.compiled import compiled, inner
+from episieve.genotypes import MISSING
+from episieve.kernels.cpu.members import Masks, Members
+from episieve.kernels.cpu.pivots import Pivots
+from episieve.kernels.cpu.refine import SIZES, SUMS, WORK_ROWS, may_reach
+from episieve.kernels.cpu.simd import address_of, call_native
+from episieve.kernels.sieve import RELATIVE_SLACK, Constants
+
+QUOTA = 256  # candidates after which the search gets a chance to raise the cutoffs
+
+
+class Kernel(NamedTuple):
+    column_sums: int  # addresses of the native functions
+    screen: int
+    score: int
+    sweep: bool
+    batch: int  # pivots counted together, so that a chunk of the panel is fetched once for all
+    constants: Constants
+    constants32: np.ndarray
+
+
+class Panel(NamedTuple):
+    """A quantitative trait's permutations have a layer for each binary digit; all else has one layer."""
+
+    layers: np.ndarray  # uint64 [layer, chunk, row, word]
+    weights: np.ndarray  # of each layer; the first is 1
+    n_lanes: int
+    first_lanes: np.ndarray  # of each pivot
+    cutoffs: np.ndarray  # float32 [DF, lane]
+    squares: np.ndarray  # float64 [lane]: the trait's sum of squares, less that of the lane's missing calls
+    lost: np.ndarray  # float64 [SNP of the tile, lane]: that of the SNP's missing calls; may have no rows
+
+
+class Workspace(NamedTuple):
+    counts: np.ndarray  # int32 [group, block]: the smaller sets' groups, then those of one batch
+    tables: np.ndarray  # int32 [survivor, sizes or sums, cell, lane of the vector]
+    candidates: np.ndarray  # int64 [candidate, (pivot, lane)]
+
+
+@inner
+def _count(
+    kernel: Kernel,
+    members: Members,
+    masks: Masks,
+    panel: Panel,
+    first: int,
+    stop: int,
+    counts: np.ndarray,
+    slot: int,
+) -> None:
+    """Count the groups `first` to `stop` into the rows of `counts` from `slot` on."""
+    layers, bounds, moments, weights = panel.layers, members.bounds, masks.moments, masks.weights
+    n_layers, chunks, n_masks = layers.shape[0], layers.shape[1], len(moments)
+    offsets, sums, moment_bytes = address_of(members.offsets), address_of(counts), 256 * layers.shape[3]
+    for layer in range(n_layers):
+        for chunk in range(chunks):
+            rows = address_of(layers) + (layer * chunks + chunk) * layers.strides[1]
+            for group in range(first, stop):
+                at = (group * chunks + chunk) * n_masks
+                for mask in range(n_masks):
+                    start, length = bounds[at + mask], bounds[at + mask + 1] - bounds[at + mask]
+                    fresh = layer == 0 and chunk == 0 and (mask == 0 or moments[mask] != moments[mask - 1])
+                    if length or fresh:
+                        target = (
+                            sums + (slot + group - first) * counts.strides[0] + moments[mask] * moment_bytes
+                        )
+                        weight = weights[mask] * panel.weights[layer]
+                        call_native(
+                            kernel.column_sums,
+                            (rows, offsets + 2 * start, length, target, weight, int(fresh)),
+                        )
+
+
+@compiled
+def sift_panel(
+    kernel: Kernel,
+    pivots: Pivots,
+    members: Members,
+    masks: Masks,
+    panel: Panel,
+    workspace: Workspace,
+    pivot: int,
+    stop: int,
+) -> tuple[int, int]:
+    """Sift from `pivot` on, until `stop` or QUOTA. Returns the next pivot and the number of candidates."""
+    counts, tables, candidates = workspace
+    first_group, subsets, cells = pivots.first_group, pivots.first_group.shape[1], tables.shape[2]
+    smaller = first_group[0, subsets - 1]
+    own = (len(pivots.groups) - smaller) // len(first_group)
+    places, survivors = np.empty((2, subsets), np.int64), np.empty((len(tables), 2), np.int64)
+    work, squares = np.empty((WORK_ROWS, 27)), np.empty(len(panel.squares), np.float32)
+    margin = RELATIVE_SLACK * kernel.constants.squares
+    for lane in range(len(squares)):
+        squares[lane] = panel.squares[lane] - margin
+    if pivot == 0:
+        _count(kernel, members, masks, panel, np.int64(0), smaller, counts, np.int64(0))
+
+    found = 0
+    while pivot < stop and found < QUOTA:
+        first, end = pivot, min(pivot + kernel.batch, stop)
+        _count(kernel, members, masks, panel, smaller + first * own, smaller + end * own, counts, smaller)
+        for pivot in range(first, end):
+            for subset in range(subsets):
+                places[1, subset] = first_group[pivot, subset]
+                places[0, subset] = first_group[pivot, subset] * counts.shape[1]
+            places[0, subsets - 1] -= first * own * counts.shape[1]
+            if len(panel.lost):
+                for lane in range(len(squares)):
+                    squares[lane] = panel.squares[lane] - margin
+                for axis in range(pivots.sets.shape[1]):
+                    snp = pivots.sets[pivot, axis]
+                    for lane in range(len(squares)):
+                        squares[lane] -= panel.lost[snp, lane]
+            arguments = (
+                address_of(counts), address_of(members.totals), address_of(places),
+                panel.first_lanes[pivot], panel.n_lanes,
+                address_of(panel.cutoffs), address_of(kernel.constants32), address_of(squares),
+                address_of(tables), address_of(survivors),
+            )  # fmt: skip
+            for survivor in range(call_native(kernel.screen, arguments)):
+                mask = survivors[survivor, 1]
+                while mask:
+                    k = trailing_zeros(np.uint64(mask))
+                    mask &= mask - 1
+                    for cell in range(cells):
+                        work[SIZES, cell] = tables[survivor, 0, cell, k]
+                        work[SUMS, cell] = tables[survivor, 1, cell, k]
+                    lane = survivors[survivor, 0] + k
+                    column = lane if kernel.sweep else 0
+                    if may_reach(
+                        work,
+                        cells,
+                        kernel.score,
+                        kernel.constants,
+                        float(squares[lane]),
+                        panel.cutoffs,
+                        column,
+                    ):
+                        candidates[found, 0], candidates[found, 1] = pivot, lane
+                        found += 1
+        pivot = end
+    return pivot, found
+
+
+@compiled
+def sum_over_missing(planes: np.ndarray, rounded: np.ndarray, lost: np.ndarray) -> None:
+    """Add to lost[SNP, lane] the squares of rounded[sample, lane] over the SNP's missing calls."""
+    for snp in range(len(planes)):
+        for word in range(planes.shape[2]):
+            absent = planes[snp, MISSING, word]
+            while absent:
+                sample = 64 * word + trailing_zeros(absent)
+                absent &= absent - np.uint64(1)
+                for lane in range(rounded.shape[1]):
+                    lost[snp, lane] += float(rounded[sample, lane]) ** 2

@@ -1,0 +1,105 @@
+"""What every back end's sieve is given: constants for its bounds, and the cutoffs that they must reach.
+
+A sieve may drop a set only if an upper bound on its gain is below the cutoff. The gain is, by score:
+
+    interaction, additive   the likelihood-ratio statistic; for a quantitative trait, the square root of
+                            the tested sum of squares over the residual one
+    k2                      null_loss - 2 K2
+    mi                      2 ln(2) n_samples MI
+
+docs/methods.md derives the bounds.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from episieve.compiled import compiled
+from episieve.stats.scores import K2, MI
+from episieve.stats.tails import critical_value
+from episieve.traits import Traits
+
+MAX_DF = 8
+
+# Bounds in float32 are widened by these, which cover its rounding up to the limit on samples.
+RELATIVE_SLACK, ABSOLUTE_SLACK = 2e-4, 0.01
+
+# ln C(n, k) >= n H(k / n) - ln(STIRLING + 2 pi k (n - k) / n) / 2, for all 0 <= k <= n.
+STIRLING = 1.11
+
+
+class Constants(NamedTuple):
+    """With r = cases / size - risk, a cell's deviance from `risk` lies between
+
+        size r² (c0 + c1 r)    and    size r² (c0 + c1 t + c2 t²), where t = min(r, clamp).
+
+    A quantitative trait is rounded to whole multiples of `step`, which is the unit of `squares` and `error`.
+    """
+
+    n_samples: float
+    n_cases: float = 0.0
+    risk: float = 0.0
+    c0: float = 0.0
+    c1: float = 0.0
+    c2: float = 0.0
+    clamp: float = 0.0
+    case_loss: float = 0.0  # -2 ln(risk)
+    control_loss: float = 0.0  # -2 ln(1 - risk)
+    step: float = 0.0
+    squares: float = 0.0  # the sum of the squared rounded values
+    error: float = 0.0  # the length of the vector of rounding errors
+
+    @property
+    def null_loss(self) -> float:
+        return self.n_cases * self.case_loss + (self.n_samples - self.n_cases) * self.control_loss
+
+    def rounded(self, values: np.ndarray) -> np.ndarray:
+        return np.rint(values / self.step).astype(np.int32)
+
+
+def sieve_constants(traits: Traits, n_samples: int) -> Constants:
+    """The same for a trait and all its permutations."""
+    if not traits.binary:
+        values = traits.values[0]
+        # Rounding errors then have a length of about half a standard deviation, and sums fit in int32.
+        scale = Constants(float(n_samples), step=max(math.sqrt(3 / n_samples), n_samples / 2**30))
+        rounded = scale.rounded(values).astype(float)
+        error = float(np.linalg.norm(rounded - values / scale.step))
+        return scale._replace(squares=float(rounded @ rounded), error=error * (1 + RELATIVE_SLACK) + 1e-3)
+    n_cases = int(np.bitwise_count(traits.cases[0]).sum())
+    p = float(np.float32(n_cases / n_samples))
+    q = 1 - p
+    c0, c1, c2 = 1 / p + 1 / q, (1 / q**2 - 1 / p**2) / 3, 2 * (1 / p**3 + 1 / q**3) / 3
+    # The true factor is convex in r, so once the parabola has passed its value at r = q it can stay flat.
+    at_all_cases = -2 * math.log(p) / q**2
+    clamp = (math.sqrt(max(0.0, c1**2 - 4 * c2 * (c0 - at_all_cases))) - c1) / (2 * c2)
+    return Constants(
+        float(n_samples), float(n_cases), p, c0, c1, c2, clamp, -2 * math.log(p), -2 * math.log(q)
+    )
+
+
+@compiled
+def _test_cutoffs(floors: np.ndarray, residual_df: int, cutoffs: np.ndarray) -> None:
+    for df in range(1, len(cutoffs)):
+        for k in range(len(floors)):
+            cutoffs[df, k] = critical_value(floors[k], df, residual_df, 1e-3)
+
+
+def cutoffs_for(floors: np.ndarray, score: int, order: int, constants: Constants) -> np.ndarray:
+    """float32 [DF, trait]: a gain below which a set cannot have the merit `floors[trait]`.
+
+    Cutoffs rise with DF, so a sieve may use any lower bound on DF. Row 0 repeats row 1.
+    """
+    cutoffs = np.zeros((MAX_DF + 1, len(floors)))
+    if score == K2:
+        cutoffs[:] = constants.null_loss * (1 - 1e-12) + 2 * floors
+    elif score == MI:
+        cutoffs[:] = 2 * math.log(2) * constants.n_samples * floors
+    else:
+        # The critical ratio falls as the residual DF rises, so the largest possible one is safe.
+        residual_df = int(constants.n_samples) - 1 if constants.step else 0
+        _test_cutoffs(np.array(floors, float), residual_df, cutoffs[: 2**order + 1])
+        cutoffs = np.minimum(np.sqrt(cutoffs) if residual_df else cutoffs, 1e15)
+        cutoffs[0] = cutoffs[1]
+    return np.nextafter(cutoffs.astype(np.float32), np.float32(-np.inf))
