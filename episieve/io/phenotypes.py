@@ -171,7 +171,7 @@ def _covariate(column: Column) -> pd.Series:
     if column.text.empty:
         raise InputError(f"{column.source}: no sample has the covariate {column.name!r}. Remove it.")
     if column.text[column.is_number()].nunique() * 2 <= column.text.nunique():
-        return column.text
+        return column.text.groupby(column.text.str.casefold()).transform("first")
     return column.numbers(
         "Most of the column is numbers. Write NA for a missing value; "
         "or, if they are categories, start each with a letter."

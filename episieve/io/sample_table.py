@@ -3,6 +3,7 @@
 import csv
 import difflib
 import logging
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -55,7 +56,7 @@ def read_sample_table(path: StrPath, names: list[str], samples: pd.DataFrame) ->
         # Families make natural strata.
         wanted |= {name: fid for name, at in found.items() if at == fid}
     ids, lines, cells = [], [], []
-    for number, row in _rows(path, read_lines(path), separator):
+    for number, row in _rows(path, read_lines(path), separator, strict=True):
         if number <= header_line or row == header or (row[0].startswith("#") and len(row) != len(header)):
             continue
         row = _fit(path, number, row, header, separator)
@@ -81,16 +82,18 @@ def _key(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).casefold().lstrip("#").split())
 
 
-def _rows(path: StrPath, lines: Iterable[str], separator: str) -> Iterator[Row]:
+def _rows(path: StrPath, lines: Iterable[str], separator: str, strict: bool) -> Iterator[Row]:
     if separator == " ":
         lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+    number = 1
     try:
         for row in reader:
             if any(cells := [cell.strip() for cell in row]):
-                yield reader.line_num, cells
+                yield number, cells
+            number = reader.line_num + 1
     except csv.Error as error:
-        raise InputError(f"{path}, line {reader.line_num}: {error}. Close any open quote.") from None
+        raise InputError(f"{path}, line {number}: {error}. Put quotes around whole cells only.") from None
 
 
 def _find_header(path: StrPath, names: list[str]) -> tuple[str, int, list[str]]:
@@ -99,7 +102,7 @@ def _find_header(path: StrPath, names: list[str]) -> tuple[str, int, list[str]]:
     expected = {_key(name) for name in names}
     candidates = []
     for separator in SEPARATORS:
-        rows = list(_rows(path, start, separator))
+        rows = list(_rows(path, start, separator, strict=False))
         widths = Counter(len(row) for _, row in rows)
         for number, row in rows:
             keys = [_key(cell) for cell in row]
@@ -119,7 +122,10 @@ def _id_columns(header: list[str]) -> tuple[int | None, int]:
     fid = keys.index("fid") if "fid" in keys else None
     if "iid" in keys:
         return fid, keys.index("iid")
-    return (0, 1) if fid == 0 and keys[1] == "id" else (None, 0)
+    # R and pandas put row numbers first, under an empty heading.
+    if keys[0] in ("", "fid") and re.fullmatch(r"(sample|individual|subject)?[ _.]?(id)?", keys[1]):
+        return fid, 1
+    return None, 0
 
 
 def _position(path: StrPath, header: list[str], name: str) -> int | None:

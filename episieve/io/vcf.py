@@ -6,6 +6,7 @@ labels are taken here, and scikit-allel parses the calls of the records that can
 
 import gzip
 import io
+import re
 import sys
 import warnings
 import zlib
@@ -26,8 +27,11 @@ BLOCK_BYTES = 1 << 24
 BGZF_START = b"\x1f\x8b\x08\x04"
 BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
 AGAIN = "Copy or export it again."
-# scikit-allel's fill for an allele that a call does not have. One written as "." becomes -1.
+# The fill for an allele that a call does not have.
 ABSENT = -2
+# scikit-allel gives "." the fill too, which would make 0/. a haploid call. VCF 4.4 may open a call with
+# a phasing mark, which it would take for a missing first allele.
+RESPELLINGS = {b"/.": b"/-1", b"|.": b"|-1", b"\t|": b"\t", b"\t/": b"\t"}
 
 Line = tuple[int, bytes]
 
@@ -45,6 +49,9 @@ def _lines(path: str) -> Iterator[Line]:
             _check_bgzf_end(path)
         with gzip.open(path) if zipped else Path(path).open("rb") as file:
             for number, line in enumerate(file, 1):
+                # Cut inside its last call, a file would end in a haploid one.
+                if not line.endswith(b"\n") and re.fullmatch(rb"\d[/|]?", line.rpartition(b"\t")[2]):
+                    raise InputError(f"{path}, line {number}: the file ends in the middle of a call. {AGAIN}")
                 if line := line.rstrip():
                     yield number, line
     except (OSError, EOFError, zlib.error) as error:
@@ -104,6 +111,8 @@ def _parse(path: str, block: list[Line], n_samples: int) -> tuple[pd.DataFrame, 
         if len(beyond := np.flatnonzero((alleles > 1).any(axis=(1, 2)))):
             number = block[usable[beyond[0]]][0]
             raise InputError(f"{path}, line {number}: a call names an allele that ALT lacks. {AGAIN}")
+        lacks_alt = (snps["EFFECT_ALLELE"] == ".").to_numpy()[usable]
+        snps.loc[usable[lacks_alt & (alleles == 1).any(axis=(1, 2))], "REASON"] = "no_alternate_allele"
         second = np.where(second == ABSENT, first, second)
         calls[usable] = np.where((first < 0) | (second < 0), -1, first + second)
         snps.loc[usable[(third != ABSENT).any(axis=1)], "REASON"] = "polyploid"
@@ -117,7 +126,7 @@ def _label(path: str, number: int, line: bytes, n_samples: int) -> tuple[str, st
             f"The file is truncated or damaged. {AGAIN}"
         )
     fields = [field.decode("utf-8", "replace") for field in line.split(b"\t", len(FIXED))[:-1]]
-    chromosome, position, snp, ref, alt, _, filters, _, keys = fields
+    chromosome, position, snp, ref, alt, _, _, _, keys = fields
     if not position.isdecimal() or len(position) > 15:
         raise InputError(f"{path}, line {number}: {position!r} is not a position. {AGAIN}")
     reason = ""
@@ -125,10 +134,6 @@ def _label(path: str, number: int, line: bytes, n_samples: int) -> tuple[str, st
         reason = "no_genotypes"
     elif "," in alt:
         reason = "multiallelic"
-    elif alt == ".":
-        reason = "no_alternate_allele"
-    elif filters not in ("PASS", "."):
-        reason = "failed_filter"
     return snp, sys.intern(chromosome), int(position), alt, ref, reason
 
 
@@ -136,6 +141,8 @@ def _alleles(path: str, records: list[Line], n_samples: int) -> np.ndarray:
     """int8 [record, sample, 3]: the first three alleles of each call."""
     header = "\t".join([*FIXED, *map(str, range(n_samples))]).encode()
     text = b"\n".join([header, *(line for _, line in records), b""])
+    for written, meant in RESPELLINGS.items():
+        text = text.replace(written, meant)
     with warnings.catch_warnings(record=True) as complaints:
         warnings.simplefilter("always")
         field = "calldata/GT"
