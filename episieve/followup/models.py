@@ -4,10 +4,10 @@ from functools import cache
 from itertools import combinations, product
 
 import numpy as np
-from scipy import special
 
 from episieve.stats import glm
 from episieve.stats.adjustment import Adjustment
+from episieve.stats.tails import chi2_log10p, f_log10p
 
 SPARSE_CELL = 5  # a cell with fewer samples is sparse
 PRIOR_SAMPLES = 10  # the weight of a wider group's variance in that of a cell
@@ -35,21 +35,9 @@ def log10p(gain: float, df: int, deviance: float = 0, residual_df: int | None = 
     """-log10 P of a fall in deviance: chi-square, or F where the remaining deviance has `residual_df`."""
     if df == 0 or gain <= 0:
         return 0.0
-    a = df / 2
     if residual_df is None:
-        p = special.chdtrc(df, gain)
-        if p > 1e-300:
-            return -np.log10(p)
-        return (gain / 2 + special.gammaln(a) - np.log(special.hyperu(1 - a, 1 - a, gain / 2))) / np.log(10)
-    if residual_df <= 0:
-        return np.nan
-    b, x = residual_df / 2, max(deviance / (deviance + gain), 1e-300)
-    p = special.betainc(b, a, x)
-    if p > 1e-300:
-        return -np.log10(p)
-    # DLMF 8.17.9
-    series = special.hyp2f1(1, 1 - a, b + 1, x / (x - 1))
-    return -(b * np.log(x) + (a - 1) * np.log1p(-x) + np.log(series / b) - special.betaln(a, b)) / np.log(10)
+        return chi2_log10p(gain, df)
+    return f_log10p(gain / max(deviance, 1e-30 * gain), df, residual_df) if residual_df > 0 else np.nan
 
 
 def last_effect(

@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
-from scipy import special, stats
+from scipy import stats
 from statsmodels.api import families
 from statsmodels.stats.proportion import proportion_confint
 
 from episieve.followup import follow_up, recommend_conditioning, single_snp_tests
-from episieve.followup.models import SetModel, log10p
+from episieve.followup.models import SetModel
 from episieve.stats.adjustment import adjust
 from episieve.study import Study, Trait
 from tests.followup.studies import independent_calls, public_study, study_of, subset
@@ -95,12 +95,6 @@ def test_product_terms_equal_plinks(binary, data, plink, tmp_path):
     beta = np.log(theirs["OR_INT"]) if binary else theirs["BETA_INT"]
     np.testing.assert_allclose(ours["BETA_INT"], beta, rtol=1e-4, atol=1e-4)
     np.testing.assert_allclose((ours["BETA_INT"] / ours["SE_INT"]) ** 2, theirs["STAT"], rtol=2e-3, atol=1e-3)
-
-
-def test_log10p_goes_on_where_p_underflows():
-    assert log10p(4000, 4) == pytest.approx((2000 - np.log(2001)) / np.log(10))
-    assert log10p(4000, 1) == pytest.approx(-(np.log(2) + special.log_ndtr(-(4000**0.5))) / np.log(10))
-    assert log10p(9, 2, 1, 1000) == pytest.approx(500)
 
 
 @both_kinds

@@ -13,7 +13,7 @@ pytestmark = pytest.mark.slow
 
 
 def outlier(rng, calls):
-    cells = 3 * calls[:-1] + calls[1:]
+    cells = (3 * calls[:, None] + calls)[np.triu_indices(len(calls), 1)]
     alone = [np.flatnonzero(np.bincount(row)[row] <= 2) for row in cells]
     values = rng.normal(size=calls.shape[1])
     values[rng.choice(np.concatenate(alone))] = 15
@@ -21,7 +21,7 @@ def outlier(rng, calls):
 
 
 def two_large_loci(rng, calls):
-    return 2.0 * calls[0] + 2.0 * calls[1] + rng.normal(size=calls.shape[1])
+    return 4.0 * calls[0] + 4.0 * calls[1] + rng.normal(size=calls.shape[1])
 
 
 def variance_snp(rng, calls):
@@ -41,7 +41,7 @@ def variance_snp(rng, calls):
 def test_artefacts_of_scale_pass_unflagged_no_more_often_than_alpha(simulate, transform):
     rng, studies, significant, unflagged = np.random.default_rng(1), 200, 0, 0
     for _ in range(studies):
-        calls = independent_calls(rng, 20, 1000)
+        calls = np.concatenate([independent_calls(rng, 18, 1000), rng.binomial(2, 0.08, (2, 1000))])
         study = study_of(calls)
         adjustment = adjust(Trait("y", simulate(rng, calls), False), transform=transform)
         found = significant_pairs(study, study, adjustment, rng)

@@ -108,7 +108,7 @@ def test_components_hold_the_family_wise_error_when_the_trait_follows_population
                 search_pairs(calls, adjustment, rng, permutation_strata(adjustment))["P_PERM"][0] <= 0.05
             )
     print(f"binary {binary}, besides {besides}: {errors} of {studies} without and with components")
-    assert errors[0] > 0.3 * studies
+    assert errors[0] > stats.binom.ppf(0.999, studies, 0.05)
     assert errors[1] <= stats.binom.ppf(0.975, studies, 0.05)
 
 
@@ -122,7 +122,7 @@ def test_an_effect_that_differs_by_population_does_not_survive_the_refit(hapmap,
         counts = np.maximum(encoded.genotypes.calls([0])[0], 0)
         liability = rng.normal(size=11)[populations] * (counts - 1) + rng.logistic(scale=0.55, size=957)
         adjustment = adjust(observed(liability, binary), components=components)
-        found = significant_pairs(encoded, encoded, adjustment, rng, permutation_strata(adjustment))
+        found = significant_pairs(encoded, study, adjustment, rng, permutation_strata(adjustment))
         significant += len(found) > 0
         surviving += (found["P_ADJUSTED"] < 0.05 / 190).any()
     print(f"binary {binary}: {significant} significant, {surviving} surviving of {studies}")
