@@ -24,7 +24,7 @@ def import_study(entries: list[str], folder: StrPath) -> None:
     """Store the files' SNPs one after another. A sample that a file lacks has missing calls there."""
     files = [_open(entry) for entry in entries]
     samples, columns = _join_samples(files)
-    labels: list[pd.DataFrame] = []
+    labels: list[pd.DataFrame] = []  # filled as the planes are written
     n_snps = write_genotypes(
         Path(folder) / GENOTYPES, _planes(files, columns, len(samples), labels), len(samples)
     )

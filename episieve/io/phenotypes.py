@@ -17,6 +17,8 @@ log = logging.getLogger(__name__)
 FAM_TRAIT = "phenotype"
 MISSING = r"|na|n/a|#n/a|<na>|nan|null|\.|-9([.,]0*)?"
 NUMBER = r"[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)(e[+-]?[0-9]+)?"
+NUMBER_IN_GROUPS = r"[+-]?\d{1,3}([.,'’\s]\d{3})+([.,]\d+)?"
+FEW_CATEGORIES = 10
 # Control, then case.
 WORDS = [("control", "case"), ("no", "yes"), ("false", "true"), ("unaffected", "affected")]
 
@@ -49,11 +51,8 @@ class Column:
         place = f"sample {sample + 1}" if self.lines is None else f"line {self.lines[sample]}"
         return InputError(f"{self.source}, {place}: {self.text[sample]!r} in {self.name!r} {fault}")
 
-    def is_number(self) -> pd.Series:
-        return self.text.str.fullmatch(NUMBER, case=False)
-
     def numbers(self, remedy: str) -> pd.Series:
-        if not (numeric := self.is_number()).all():
+        if not (numeric := self.text.str.fullmatch(NUMBER, case=False)).all():
             raise self.error(~numeric, f"is not a number. {remedy}")
         if (commas := self.text.str.contains(",")).any():
             thousands = self.text[commas].str.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}").all()
@@ -170,9 +169,17 @@ def _decode_trait(column: Column, coding: str | None) -> tuple[pd.Series, bool, 
 def _covariate(column: Column) -> pd.Series:
     if column.text.empty:
         raise InputError(f"{column.source}: no sample has the covariate {column.name!r}. Remove it.")
-    if column.text[column.is_number()].nunique() * 2 <= column.text.nunique():
-        return column.text.groupby(column.text.str.casefold()).transform("first")
-    return column.numbers(
-        "Most of the column is numbers. Write NA for a missing value; "
-        "or, if they are categories, start each with a letter."
-    )
+    distinct = column.text.drop_duplicates()
+    if distinct.str.fullmatch(f"(?:{NUMBER}|{NUMBER_IN_GROUPS})", case=False).mean() > 0.5:
+        return column.numbers(
+            "Write plain numbers, without units or thousands separators, and NA for a missing value. "
+            "If the column holds categories, start each with a letter."
+        )
+    categories = column.text.groupby(column.text.str.casefold()).transform("first")
+    if categories.nunique() > max(FEW_CATEGORIES, len(categories) / 2):
+        raise InputError(
+            f"{column.source}: the covariate {column.name!r} is text with {categories.nunique():,} values in "
+            f"{len(categories):,} samples ({examples(distinct)}), too many to be categories. "
+            "Write it as plain numbers, or group it."
+        )
+    return categories

@@ -23,6 +23,7 @@ from episieve.limits import MAX_SAMPLES, MAX_SNPS
 MAGIC = b"\x6c\x1b"
 SNP_MAJOR = b"\x01"
 SEX = re.compile(r"-?\d|na|nan|\.|[mfu]|male|female|unknown", re.IGNORECASE)
+FAM_COLUMNS = "FID, IID, father, mother, sex, trait"
 SAME_SET = "The .bed, .bim and .fam must come from one PLINK command: copy or export all three again."
 # With this many SNPs, no real sample is homozygous for the first allele at all of them.
 SNPS_TO_TELL_PADDING = 200
@@ -35,6 +36,11 @@ def open_plink(bed: str, bim: str, fam: str) -> GenotypeFile:
     if n_snps > MAX_SNPS:
         raise InputError(f"{bim} has {n_snps:,} SNPs, past the limit of {MAX_SNPS:,}. Filter it first.")
     snps = _read_bim(bim)
+    # With alleles coded as digits, each file passes for the other but for where the positions are.
+    if not snps["POS"].any() and all(
+        re.fullmatch(r"[1-9]\d*", fields[3]) for _, fields in _records(fam, FAM_COLUMNS)
+    ):
+        raise InputError(f"{fam} has positions in column 4 and {bim} has none. Swap the two files back.")
     expected, size = 3 + n_snps * -(-len(samples) // 4), Path(bed).stat().st_size
     if size != expected:
         raise InputError(
@@ -57,7 +63,6 @@ def _check_header(bed: str) -> None:
 
 
 def _records(path: str, columns: str) -> Iterator[tuple[int, list[str]]]:
-    number = 0
     empty = True
     for number, line in enumerate(read_lines(path), 1):
         if not (fields := line.split()):
@@ -75,7 +80,7 @@ def _records(path: str, columns: str) -> Iterator[tuple[int, list[str]]]:
 
 def _read_fam(path: str) -> pd.DataFrame:
     rows = []
-    for number, (fid, iid, _, _, sex, trait) in _records(path, "FID, IID, father, mother, sex, trait"):
+    for number, (fid, iid, _, _, sex, trait) in _records(path, FAM_COLUMNS):
         if not SEX.fullmatch(sex):
             raise InputError(
                 f"{path}, line {number}: {sex!r} in column 5 is not a sex (1, 2 or 0). "

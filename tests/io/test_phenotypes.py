@@ -144,9 +144,19 @@ def test_covariates_are_numbers_or_categories(read):
     pd.testing.assert_frame_equal(found.covariates, expected)
 
 
-def test_a_stray_word_does_not_make_numbers_into_categories(read):
-    with pytest.raises(InputError, match="line 3: 'unknown'"):
-        read("IID y age\n007 0 30\n7 1 unknown\nNA 1 41\n", covariates=["age"])
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        (["30", "unknown", "41"], "line 3: 'unknown'"),
+        (["700.5", "1,400.5", "2,100.5"], "thousands"),
+        (["700,5", "1\N{NO-BREAK SPACE}400,5", "2.100,5"], "thousands"),
+        ([f"{60 + i} kg" for i in range(20)], "too many to be categories"),
+    ],
+)
+def test_untidy_numbers_never_become_categories(read, cells, message):
+    rows = "".join(f"{i};{i % 2};{cell}\n" for i, cell in enumerate(cells))
+    with pytest.raises(InputError, match=message):
+        read("IID;y;x\n" + rows, samples_of([str(i) for i in range(len(cells))]), covariates=["x"])
 
 
 def test_samples_without_a_stratum_share_one(tmp_path):

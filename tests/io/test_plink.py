@@ -46,8 +46,11 @@ def test_a_fam_with_a_sample_too_many_is_refused(tmp_path):
 
 
 @pytest.mark.parametrize("suffixes", [(".bim", ".fam"), (".bed", ".bim"), (".bed", ".fam")])
-def test_swapped_files_are_refused(tmp_path, suffixes):
+@pytest.mark.parametrize("alleles", ["A\tG", "1\t2"])
+def test_swapped_files_are_refused(tmp_path, suffixes, alleles):
     prefix = write_plink(tmp_path / "a", random_calls(0, 8, 8))
+    bim = Path(prefix + ".bim")
+    bim.write_text(bim.read_text().replace("A\tG", alleles))
     first, second = (Path(prefix + suffix) for suffix in suffixes)
     contents = first.read_bytes()
     first.write_bytes(second.read_bytes())
