@@ -1,12 +1,14 @@
 # episieve: an exhaustive search for interacting SNPs. The keys of `config` are in config/config.yaml.
 
 import re
+from importlib import metadata
 
 from snakemake.utils import min_version
 
-from episieve.config import require_inputs, resolve, trait_folder
+from episieve.config import SNP_LISTS, WORKFLOW, example_prefix, require_inputs, resolve, trait_folder
 from episieve.errors import InputError
 from episieve.io.formats import genotype_files
+from episieve.scan.plan import SETS, load_plan
 
 min_version("9.0")
 
@@ -25,17 +27,27 @@ TRAIT = RESULTS + "/{trait}"
 WORK = TRAIT + "/work"
 # The wildcard {trait} is a folder's name; this gives the trait's own.
 TRAITS = {trait_folder(name): name for name in config["traits"]}
+ORDERS = {SETS[order]: order for order in config["search"]["orders"]}
 
 
 wildcard_constraints:
     trait="|".join(map(re.escape, TRAITS)),
+    sets="pairs|triples",
+    labels="observed|permuted",
 
 
+include: "rules/example.smk"
 include: "rules/qc.smk"
 include: "rules/encode.smk"
+include: "rules/search.smk"
+include: "rules/significance.smk"
 
 
 rule all:
     default_target: True
     input:
-        expand([WORK + "/study", WORK + "/strata.tsv"], trait=TRAITS),
+        expand(
+            rules.replicate.output if config["replicate"] else rules.summary.output,
+            trait=TRAITS,
+            sets=ORDERS,
+        ),

@@ -62,11 +62,11 @@ def search(
     Raises ValueError for input that cannot be searched.
     """
     calls = np.asarray(np.ma.filled(genotypes, -1))
-    values = np.ma.filled(np.ma.asarray(phenotype, float), np.nan)
+    values: np.ndarray = np.ma.filled(np.ma.asarray(phenotype, float), np.nan)
     order, top = _whole_number("order", order, 2, 3), _whole_number("top", top, 1, MAX_TOP)
     permutations = _whole_number("permutations", permutations, 0, MAX_PERMUTATIONS)
     seed = _whole_number("seed", seed, 0, 2**128)
-    cores = numba.config.NUMBA_DEFAULT_NUM_THREADS  # type: ignore[attr-defined]
+    cores = numba.config.NUMBA_DEFAULT_NUM_THREADS
     threads = _whole_number("threads", cores if threads is None else threads, 1, 4096)
     if device not in ("auto", "cpu", "gpu"):
         raise InputError(f"device must be auto, cpu or gpu, not {device!r}.")

@@ -19,8 +19,8 @@ from llvmlite import binding
 from numba.core import config
 from numba.core.codegen import get_host_cpu_features
 
-CPU_NAME: str = config.CPU_NAME or binding.get_host_cpu_name()  # type: ignore[attr-defined]
-CPU_FEATURES: str = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES  # type: ignore[attr-defined]
+CPU_NAME: str = config.CPU_NAME or binding.get_host_cpu_name()
+CPU_FEATURES: str = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
 
 
 @cache
@@ -39,13 +39,13 @@ def _fingerprint(module: str) -> str:
 
 @contextmanager
 def _cache_folder(module: str) -> Iterator[None]:
-    chosen = numba.config.CACHE_DIR  # type: ignore[attr-defined]
+    chosen = numba.config.CACHE_DIR
     root = chosen or os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
-    numba.config.CACHE_DIR = str(Path(root, "episieve", _fingerprint(module)))  # type: ignore[attr-defined]
+    numba.config.CACHE_DIR = str(Path(root, "episieve", _fingerprint(module)))
     try:
         yield
     finally:
-        numba.config.CACHE_DIR = chosen  # type: ignore[attr-defined]
+        numba.config.CACHE_DIR = chosen
 
 
 def compiled(function: Callable[..., Any]) -> Any:

@@ -46,7 +46,7 @@ def independent_terms(terms: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray,
     _factorise(terms, occupied, keep, 1e-9)  # small integers: a pivot is zero or far from it
     rank = 0
     for kept in keep:
-        rank += kept
+        rank += int(kept)
     return keep, rank
 
 

@@ -43,7 +43,7 @@ def _masks(problem: Problem, sweep: bool) -> Masks:
 
 
 def _permutation_layers(problem: Problem, traits: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """A panel's layers and their weights, and the rounded values [sample, lane] if missing calls need them."""
+    """Layers, their weights, and the rounded values [sample, lane] if missing calls need them."""
     rounded = problem.constants.rounded(problem.traits.values[traits])
     if problem.traits.binary:
         digits, weights = [problem.traits.cases[traits]], np.ones(1, np.int64)

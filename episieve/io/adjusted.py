@@ -1,0 +1,15 @@
+"""The stored form of a trait that is ready for the search."""
+
+from episieve.files import StrPath
+from episieve.io.archive import load_arrays, save_arrays
+from episieve.stats.adjustment import Adjustment
+
+
+def save_adjustment(path: StrPath, adjustment: Adjustment) -> None:
+    save_arrays(path, vars(adjustment))
+
+
+def load_adjustment(path: StrPath) -> Adjustment:
+    stored = load_arrays(path)
+    stored["notes"] = tuple(stored["notes"].tolist())
+    return Adjustment(**stored)

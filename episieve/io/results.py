@@ -1,0 +1,52 @@
+"""The result tables that users read."""
+
+import math
+
+import numpy as np
+import pandas as pd
+
+from episieve.files import StrPath, atomic
+
+EXACT = ("STAT", "LOG10P", "K2", "MI")  # from the search itself, and worth more digits than a refit
+
+
+def label_hits(hits: pd.DataFrame, snps: pd.DataFrame) -> pd.DataFrame:
+    """Replace the rows in SNP1, SNP2 and SNP3 by the SNPs' names, places and alleles."""
+    numbers = [k for k in "123" if f"SNP{k}" in hits]
+    labels = {
+        f"{column}{k}": snps[column].to_numpy()[hits[f"SNP{k}"]]
+        for columns in (("SNP", "CHR", "POS"), ("EFFECT_ALLELE", "OTHER_ALLELE", "MAF"))
+        for k in numbers
+        for column in columns
+    }
+    return pd.concat(
+        [pd.DataFrame(labels, hits.index), hits.drop(columns=[f"SNP{k}" for k in numbers])], axis=1
+    )
+
+
+def _power_of_ten(log10p: float) -> str:
+    """A P value as text, also where it is too small for a float."""
+    if math.isnan(log10p):
+        return "NA"
+    if log10p < 300:
+        return f"{10**-log10p:.6g}"
+    return f"{10 ** (math.ceil(log10p) - log10p):.6g}e-{math.ceil(log10p)}"
+
+
+def write_table(path: StrPath, table: pd.DataFrame) -> None:
+    exact = {name: table[name].map("{:.10g}".format, "ignore") for name in EXACT if name in table}
+    flags = {
+        name: table[name].map({True: "true", False: "false"})
+        for name in table.select_dtypes(["bool", "boolean"])
+    }
+    with atomic(path) as scratch:
+        table.assign(**exact, **flags).to_csv(
+            scratch, sep="\t", index=False, na_rep="NA", float_format="%.6g"
+        )
+
+
+def write_hits(path: StrPath, hits: pd.DataFrame, n_sets: int) -> None:
+    corrected = np.maximum(0, hits["LOG10P"] - math.log10(n_sets))
+    write_table(
+        path, hits.assign(P=hits["LOG10P"].map(_power_of_ten), P_BONFERRONI=corrected.map(_power_of_ten))
+    )

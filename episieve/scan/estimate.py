@@ -1,0 +1,104 @@
+"""How long a search will take, from a short timing of a sample of it on the device at hand."""
+
+import time
+from dataclasses import replace
+
+import numpy as np
+
+from episieve.genotypes import Genotypes
+from episieve.kernels.device import Device
+from episieve.scan.best import BestSets, Maxima
+from episieve.scan.engine import Scan
+from episieve.scan.permutations import permuted_traits
+from episieve.scan.plan import Plan, automatic_shards
+from episieve.scan.space import Space
+from episieve.scan.task import Task
+from episieve.tiles import Tile
+from episieve.traits import Traits
+
+TIMED_SECONDS = 0.3
+TIMED_PERMUTATIONS = 1024
+BASE_BYTES = 300e6  # Python, Numba and the kernels
+THREAD_BYTES = 60e6  # lists of members and counts
+
+
+def _sample(space: Space, size: int, lanes: int, rng: np.random.Generator) -> Space:
+    """A box of about `size` sets whose SNPs, axis by axis, are as common as those of the space's sets."""
+    drawn = np.column_stack([rng.integers(r.start, r.stop, 100_000) for r in space.whole.ranges])
+    drawn = drawn[(np.diff(drawn, axis=1) > 0).all(axis=1)]
+    last = max(lanes, round(size ** (1 / space.order)))
+    sides = [max(1, round((size / last) ** (1 / (space.order - 1))))] * (space.order - 1) + [last]
+    positions = [np.sort(rng.choice(drawn[:, axis], side)) for axis, side in enumerate(sides)]
+    ends = np.cumsum([0, *sides]).tolist()
+    chosen = np.concatenate(positions)
+    return Space(
+        space.rows[chosen], space.carriers[chosen], space.has_missing, Tile(tuple(map(range, ends, ends[1:])))
+    )
+
+
+def expected_seconds(scan: Scan, permutations: int | None) -> float:
+    """On one thread or one GPU, for the observed trait (`None`) or for so many permutations.
+
+    Samples grow until one takes long enough to time. Each starts from the cutoffs of the one before, as
+    the tiles of a real search do.
+    """
+    space, rng, n_sets = scan.space, np.random.default_rng(0), scan.space.whole.n_sets
+    best: BestSets | Maxima
+    if permutations is None:
+        traits, best = Traits.of(scan.trait[None]), BestSets(30, space.order)
+        lanes = min(2048, max(1, len(space.whole.ranges[-1]) // space.order))
+    else:
+        strata = np.zeros(len(scan.trait), np.int64)
+        _, traits = next(permuted_traits(scan.trait, strata, 0, min(permutations, TIMED_PERMUTATIONS)))
+        best, lanes = Maxima(len(traits)), 1
+
+    def timed(size: int) -> tuple[int, float]:
+        sample, began = _sample(space, size, lanes, rng), time.perf_counter()
+        replace(scan, space=sample, tiles=[sample.whole], threads=1).run(traits, best)
+        return sample.whole.n_sets, time.perf_counter() - began
+
+    timed(64)  # compiles
+    size, fixed = timed(64)
+    seconds = warming = fixed
+    while size < n_sets and seconds < max(TIMED_SECONDS, 5 * fixed):
+        if 4 * size < n_sets:  # a larger search spends most of its time at higher cutoffs
+            best.floors[:] = np.quantile(best.floors, 0.9, method="lower")
+        size, seconds = timed(min(4 * size + 64, n_sets))
+        warming += fixed
+    return (warming + max(0.0, seconds - fixed) * n_sets / size) * (permutations or 1) / len(traits)
+
+
+def expected_bytes(scan: Scan, permutations: int | None) -> float:
+    """A model of one shard's peak memory. The mapped genotypes count, although they can be paged out."""
+    genotypes = scan.genotypes.planes[:1].nbytes * len(scan.space.rows)
+    one_trait = len(scan.trait) / 8 if scan.trait.dtype == bool else scan.trait.nbytes
+    batch = min(1 << 28, one_trait * min(permutations or 1, 2048))
+    return BASE_BYTES + genotypes + 2 * batch + scan.threads * THREAD_BYTES * min(1, len(scan.trait) / 10_000)
+
+
+def make_plan(
+    task: Task,
+    genotypes: Genotypes,
+    permutations: int | None,
+    device: Device,
+    threads: int,
+    shards: int | str,
+) -> Plan:
+    """`threads` is what each shard will have, and `shards` a number or auto."""
+    space, threads = task.space, threads if device.kind == "cpu" else 1
+    scan = Scan(genotypes, task.trait, task.score, space, [space.whole], device, threads)
+    seconds = expected_seconds(scan, permutations)
+    return Plan(
+        trait=task.name,
+        order=space.order,
+        permutations=permutations or 0,
+        n_snps=len(space.rows),
+        n_samples=genotypes.n_samples,
+        n_sets=space.whole.n_sets,
+        device=device.kind,
+        device_description=device.description,
+        seconds=seconds,
+        threads=threads,
+        memory_bytes=expected_bytes(scan, permutations),
+        shards=shards if isinstance(shards, int) else automatic_shards(seconds, threads),
+    )

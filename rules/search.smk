@@ -1,0 +1,150 @@
+# {sets} is pairs or triples. {labels} is observed or permuted: the two are planned and cut apart, so that
+# more permutations never redo the search of the observed trait.
+SEARCH = WORK + "/{sets}"
+LABELS = ["observed", "permuted"] if config["significance"]["permutations"] else ["observed"]
+PLANS = expand(SEARCH + "/{labels}.plan.json", trait=TRAITS, sets=ORDERS, labels=LABELS)
+
+
+def snp_lists(wildcards):
+    """The files that restrict one order's search."""
+    search = config["search"]
+    if wildcards.sets == "triples":
+        return {"snps": search["triple_snps"] or search["snps"], "against": None}
+    return {"snps": search["snps"], "against": search["against"]}
+
+
+def extent(wildcards):
+    """The settings that only one of the two kinds of search depends on."""
+    if wildcards.labels == "observed":
+        return {"top": config["search"]["top"]}
+    return {key: config["significance"][key] for key in ("permutations", "seed")}
+
+
+def strata_if_permuted(wildcards):
+    return WORK + "/permutation_strata.tsv" if wildcards.labels == "permuted" else []
+
+
+def shard_files(wildcards):
+    shards = config["search"]["shards"]
+    if shards == "auto":
+        shards = load_plan(checkpoints.plan_search.get(**wildcards).output.plan).shards
+    return [SEARCH + f"/{{labels}}/{shard}-of-{shards}.npz" for shard in range(1, shards + 1)]
+
+
+rule adjust:
+    """Take covariates and principal components into account, and transform a quantitative trait."""
+    input:
+        study=rules.encode.output.study,
+        trait=rules.qc.output.trait,
+        covariates=rules.qc.output.covariates,
+    output:
+        adjustment=WORK + "/adjustment.npz",
+    log:
+        LOGS + "/{trait}/adjust.log",
+    params:
+        principal_components=config["principal_components"],
+        transform=config["transform"],
+    script:
+        "../scripts/adjust.py"
+
+
+rule define_search:
+    """Choose the sets to search, and put their SNPs in scan order."""
+    input:
+        study=rules.encode.output.study,
+        imported=rules.import_genotypes.output.study,
+        adjustment=rules.adjust.output.adjustment,
+        lists=lambda wildcards: [path for path in snp_lists(wildcards).values() if path not in (None, "all")],
+    output:
+        task=SEARCH + "/task.npz",
+    log:
+        LOGS + "/{trait}/{sets}/define_search.log",
+    params:
+        trait=lambda wildcards: TRAITS[wildcards.trait],
+        order=lambda wildcards: ORDERS[wildcards.sets],
+        score=config["search"]["score"],
+        lists=snp_lists,
+    script:
+        "../scripts/define_search.py"
+
+
+checkpoint plan_search:
+    """Time a sample of the search on its device, and fix the number of shards."""
+    input:
+        study=rules.encode.output.study,
+        task=rules.define_search.output.task,
+    output:
+        plan=SEARCH + "/{labels}.plan.json",
+    log:
+        LOGS + "/{trait}/{sets}/{labels}.plan.log",
+    resources:
+        shard_threads=lambda wildcards: workflow.cores,
+    params:
+        permutations=lambda wildcards: extent(wildcards).get("permutations"),
+        device=config["search"]["device"],
+        shards=config["search"]["shards"],
+    script:
+        "../scripts/plan_search.py"
+
+
+rule plan:
+    """Print the number of sets and the expected time and memory, without searching."""
+    input:
+        PLANS,
+    log:
+        LOGS + "/plan.log",
+    localrule: True
+    script:
+        "../scripts/plan.py"
+
+
+rule check_hours:
+    """Refuse a run that is expected to take longer than `max_hours`, before any shard starts."""
+    input:
+        PLANS,
+    output:
+        touch(RESULTS + "/_plan/accepted"),
+    log:
+        LOGS + "/check_hours.log",
+    localrule: True
+    params:
+        max_hours=config["search"]["max_hours"],
+    script:
+        "../scripts/check_hours.py"
+
+
+rule search_shard:
+    """Search one shard: for the trait's best sets, or for the best score of each permutation."""
+    input:
+        study=rules.encode.output.study,
+        task=rules.define_search.output.task,
+        strata=strata_if_permuted,
+        # Ancient: a new plan for one search is no reason to redo another.
+        accepted=ancient(rules.check_hours.output),
+    output:
+        shard=SEARCH + "/{labels}/{shard}-of-{shards}.npz",
+    log:
+        LOGS + "/{trait}/{sets}/{labels}/{shard}-of-{shards}.log",
+    threads: workflow.cores
+    resources:
+        device=config["search"]["device"],
+    params:
+        extent=extent,
+    script:
+        "../scripts/search_shard.py"
+
+
+rule merge_shards:
+    """Merge the shards. The result does not depend on how the search was cut."""
+    input:
+        task=rules.define_search.output.task,
+        strata=strata_if_permuted,
+        shards=shard_files,
+    output:
+        merged=SEARCH + "/{labels}.npz",
+    log:
+        LOGS + "/{trait}/{sets}/{labels}.merge.log",
+    params:
+        extent=extent,
+    script:
+        "../scripts/merge_shards.py"

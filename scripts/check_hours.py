@@ -1,0 +1,7 @@
+from episieve.job import job
+from episieve.scan.plan import load_plan, require_within
+
+snakemake = globals()["snakemake"]
+
+with job(snakemake):
+    require_within([load_plan(path) for path in snakemake.input], snakemake.params.max_hours)

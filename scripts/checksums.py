@@ -1,0 +1,8 @@
+from episieve.io.store import save_summary
+from episieve.job import job
+from episieve.summary import checksums
+
+snakemake = globals()["snakemake"]
+
+with job(snakemake):
+    save_summary(snakemake.output.checksums, {"inputs": checksums(snakemake.input)})

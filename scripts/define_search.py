@@ -1,0 +1,28 @@
+import numpy as np
+
+from episieve.io.adjusted import load_adjustment
+from episieve.io.snp_list import read_snp_list
+from episieve.io.store import load_study
+from episieve.job import job
+from episieve.scan.space import space_of
+from episieve.scan.task import make_task, save_task
+from episieve.stats.scores import score_number
+from episieve.traits import standardise
+
+snakemake = globals()["snakemake"]
+
+with job(snakemake) as log:
+    files, params = snakemake.input, snakemake.params
+    study, adjustment = load_study(files.study), load_adjustment(files.adjustment)
+    score = score_number(params.score, params.order, adjustment.binary)
+    lists = {
+        key: np.arange(len(study.snps))
+        if path == "all"
+        else read_snp_list(path, study, load_study(files.imported))
+        for key, path in params.lists.items()
+        if path
+    }
+    space = space_of(study.genotypes, params.order, **lists)
+    log.info("%d sets of %d SNPs.", space.whole.n_sets, len(space.rows))
+    trait = standardise(adjustment.searched, adjustment.binary)
+    save_task(snakemake.output.task, make_task(params.trait, study.genotypes, trait, score, space))

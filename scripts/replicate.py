@@ -1,0 +1,14 @@
+from episieve.followup.replication import read_hits, replicate
+from episieve.io.adjusted import load_adjustment
+from episieve.io.results import write_table
+from episieve.io.store import load_study
+from episieve.job import job
+
+snakemake = globals()["snakemake"]
+
+with job(snakemake):
+    files = snakemake.input
+    study, adjustment = load_study(files.study), load_adjustment(files.adjustment)
+    write_table(
+        snakemake.output.table, replicate(read_hits(files.earlier), study, adjustment, snakemake.params.score)
+    )

@@ -1,0 +1,18 @@
+from episieve.job import job
+from episieve.kernels.device import choose_device
+from episieve.scan.pieces import load_search, run_shard
+from episieve.scan.task import study_genotypes
+
+snakemake = globals()["snakemake"]
+
+with job(snakemake):
+    files, wildcards = snakemake.input, snakemake.wildcards
+    run_shard(
+        snakemake.output.shard,
+        load_search(files.task, files.strata, snakemake.params.extent),
+        study_genotypes(files.study),
+        int(wildcards.shard) - 1,
+        int(wildcards.shards),
+        choose_device(snakemake.resources.device),
+        snakemake.threads,
+    )
