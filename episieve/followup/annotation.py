@@ -17,7 +17,11 @@ from episieve.study import Study
 ALWAYS_CONDITIONED = 50  # the best so many sets get P_CONDITIONAL even if they are not significant
 TABULATED_LOCI = 20
 LD_R2 = 0.1
-SURVIVING_SHARE = 0.8
+SURVIVING_SHARE = 0.8  # of LOG10P
+# Variants that are chosen to weaken a set weaken a true one too, so a phantom must also fall below this
+# share of its LOG10P, or below this value.
+PHANTOM_SHARE = 0.5
+PHANTOM_LOG10P = 4
 
 
 @dataclass(frozen=True)
@@ -35,8 +39,12 @@ def _flags(model: SetModel, refits: dict[str, float], threshold: float) -> list[
         if not np.array_equal(adjustment.searched, adjustment.untransformed):
             refits = refits | {"scale": model.test_untransformed()}
         refits = refits | {"variance": model.test_with_cell_variances()}
-    least = min(threshold, SURVIVING_SHARE * model.test()) if refits else 0
-    return [flag for flag, log10p in refits.items() if not log10p >= least]
+    original = model.test() if refits else 0
+    least = min(threshold, SURVIVING_SHARE * original)
+    phantom = min(least, max(PHANTOM_SHARE * original, PHANTOM_LOG10P))
+    return [
+        flag for flag, log10p in refits.items() if not log10p >= (phantom if flag == "phantom" else least)
+    ]
 
 
 def follow_up(
@@ -55,7 +63,7 @@ def follow_up(
     names = [name for name in ("SNP1", "SNP2", "SNP3") if name in hits]
     sets, order = hits[names].to_numpy(np.int64), len(names)
     threshold = np.log10(max(n_sets, 1) / alpha)
-    corrected = hits["P_PERM" if "P_PERM" in hits and hits["P_PERM"].notna().any() else "P_BONFERRONI"]
+    corrected = hits["P_PERM"] if hits["P_PERM"].notna().any() or hits.empty else hits["P_BONFERRONI"]
     conditioned = (corrected <= alpha).to_numpy() | (np.arange(len(hits)) < ALWAYS_CONDITIONED)
     variants = Variants(imported, encoded, adjustment)
     imported_rows, imported_names = encoded.snps["ROW"].to_numpy(), imported.snps["SNP"].to_numpy()

@@ -6,7 +6,7 @@ from scipy import special
 
 from episieve.followup.models import last_effect
 from episieve.genotypes import Genotypes, row_blocks
-from episieve.qc.ld import clump
+from episieve.qc.ld import centred, clump
 from episieve.stats import glm
 from episieve.stats.adjustment import Adjustment
 
@@ -14,13 +14,6 @@ GENOME_WIDE = -np.log10(5e-8)
 STRONG_SHARE = 0.03  # of the trait's variance: an odds ratio of about 1.7 at a common SNP
 INDEPENDENT_R2 = 0.1
 MAX_RECOMMENDED = 3
-
-
-def centred(calls: np.ndarray) -> np.ndarray:
-    """Each SNP's calls minus their mean, and 0 for a missing call."""
-    called = calls >= 0
-    mean = calls.sum(axis=1, where=called, keepdims=True) / np.maximum(called.sum(axis=1, keepdims=True), 1)
-    return (calls - mean) * called
 
 
 def single_snp_tests(
@@ -39,7 +32,7 @@ def single_snp_tests(
     basis = np.linalg.qr(design * np.sqrt(weights)[:, None])[0] * np.sqrt(weights)[:, None]
     z = np.full(genotypes.n_snps, np.nan)
     for rows in row_blocks(genotypes.n_snps, genotypes.n_samples):
-        counts = centred(genotypes.calls(rows)[:, samples])
+        counts = centred(genotypes.calls(rows)[:, samples])[0]
         total = counts**2 @ weights
         information = total - ((counts @ basis) ** 2).sum(axis=1)
         information[information <= glm.COLLINEAR * total] = np.nan

@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from episieve.followup.main_effects import GENOME_WIDE, centred, single_snp_tests
+from episieve.followup.main_effects import GENOME_WIDE, single_snp_tests
 from episieve.followup.models import SetModel
+from episieve.qc.ld import centred
 from episieve.stats import glm
 from episieve.stats.adjustment import Adjustment
 from episieve.study import Study
@@ -46,19 +47,21 @@ class Variants:
 
     def explaining(self, model: SetModel, rows: np.ndarray) -> tuple[list[int], np.ndarray]:
         """The variants that best explain away the set of imported `rows`, and their columns for a refit."""
-        candidates = np.setdiff1d(np.concatenate([self.anywhere, *map(self._near, rows)]), rows)
+        near = np.concatenate([self._near(row) for row in rows])
+        candidates = np.setdiff1d(np.concatenate([self.anywhere, near]), rows)
         calls = self.genotypes.calls(candidates)[:, self.samples[model.samples]]
-        chosen = _select(model, centred(calls).T) if len(candidates) else []
+        chosen = _select(model, centred(calls)[0].T, np.isin(candidates, near)) if len(candidates) else []
         calls = calls[chosen]
         heterozygous = np.where(calls < 0, -1, calls == 1)
-        return candidates[chosen].tolist(), centred(np.concatenate([calls, heterozygous])).T
+        return candidates[chosen].tolist(), centred(np.concatenate([calls, heterozygous]))[0].T
 
 
-def _select(model: SetModel, counts: np.ndarray) -> list[int]:
+def _select(model: SetModel, counts: np.ndarray, near: np.ndarray) -> list[int]:
     """Forward selection, in the linear approximation around the model without the interaction.
 
     Each step takes the variant that leaves the least interaction. Only variants with an effect of their
-    own may enter, or a choice among so many would wear down true interactions too.
+    own may enter, and a distant one only if that effect is the strongest of all: a free choice among the
+    many variants behind a polygenic trait would wear down true interactions too.
     """
     design = model.smaller_design(model.covariates())
     predictor = glm.fit(design, model.y, np.ones(len(model.y)), model.binary)[0]
@@ -85,6 +88,7 @@ def _select(model: SetModel, counts: np.ndarray) -> list[int]:
             for g in (gram, beside)
         )
         eligible = alone > special.chdtri(1, ENTRY_P) * (1 if model.binary else gram[y, y] / n)
+        eligible &= near | (alone == alone.max())
         if not eligible.any():
             break
         chosen.append(int(np.where(eligible, alone - together, -np.inf).argmax()))

@@ -5,7 +5,7 @@ import pandas as pd
 
 from episieve.errors import InputError
 from episieve.genotypes import Genotypes, row_blocks
-from episieve.qc.ld import prune
+from episieve.qc.ld import centred, prune
 from episieve.study import Study
 
 PRUNE_R2 = 0.2
@@ -25,10 +25,7 @@ def _evenly(items: np.ndarray, most: int) -> np.ndarray:
 
 def _standardized(calls: np.ndarray) -> np.ndarray:
     """(call - 2p) / sqrt(2p(1 - p)), and 0 for a missing call (Patterson, Price and Reich 2006)."""
-    called = calls >= 0
-    mean = calls.sum(axis=1, where=called, keepdims=True) / np.maximum(called.sum(axis=1, keepdims=True), 1)
-    values = calls - mean
-    values *= called
+    values, mean = centred(calls)
     values /= np.sqrt(np.maximum(mean * (1 - mean / 2), 1e-12))
     return values
 
@@ -100,12 +97,12 @@ def unlinked_inflation(
     samples = _evenly(np.arange(study.genotypes.n_samples), CHECK_SAMPLES)
     groups = np.zeros(len(samples), int) if strata is None else pd.factorize(strata[samples])[0]
 
-    def centred(columns: np.ndarray) -> np.ndarray:
+    def within_strata(columns: np.ndarray) -> np.ndarray:
         return columns - pd.DataFrame(columns).groupby(groups).mean().to_numpy()[groups]
 
     basis = np.empty((len(samples), 0))
     if design is not None:
-        basis, sizes, _ = np.linalg.svd(centred(design[samples]), full_matrices=False)
+        basis, sizes, _ = np.linalg.svd(within_strata(design[samples]), full_matrices=False)
         basis = basis[:, sizes > 1e-6]
     freedom = len(samples) - (groups.max() + 1) - basis.shape[1]
     halves = []
@@ -113,7 +110,7 @@ def unlinked_inflation(
         if not len(half):
             return 1.0, 0.0
         calls = np.stack([study.genotypes.calls([row])[0, samples] for row in _evenly(half, CHECK_SNPS)])
-        values = centred(_standardized(calls).T)
+        values = within_strata(_standardized(calls).T)
         values -= basis @ (basis.T @ values)
         norms = np.linalg.norm(values, axis=0)
         halves.append(values[:, norms > 1e-6] / norms[norms > 1e-6])

@@ -10,6 +10,13 @@ SNP_BLOCK = 128
 SAMPLE_BLOCK = 4096  # float32 sums of this many products of calls are exact
 
 
+def centred(calls: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each SNP's calls minus their mean, with 0 for a missing call; and the means, as a column."""
+    called = calls >= 0
+    mean = calls.sum(axis=1, where=called, keepdims=True) / np.maximum(called.sum(axis=1, keepdims=True), 1)
+    return (calls - mean) * called, mean
+
+
 def _moments(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """n, sum x, sum y, sum xx, sum yy and sum xy of every two SNPs, over the samples called in both."""
     x, y = np.maximum(first, 0).astype(np.float32), np.maximum(second, 0).astype(np.float32)

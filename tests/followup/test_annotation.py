@@ -8,6 +8,7 @@ from scipy import stats
 from statsmodels.api import families
 from statsmodels.stats.proportion import proportion_confint
 
+import episieve
 from episieve.followup import follow_up, recommend_conditioning, single_snp_tests
 from episieve.followup.models import SetModel
 from episieve.stats.adjustment import adjust
@@ -24,7 +25,7 @@ def trait_from(rng, liability, binary):
 
 
 def hits_of(sets):
-    return pd.DataFrame(sets).rename(columns=lambda k: f"SNP{k + 1}").assign(P_BONFERRONI=1.0)
+    return pd.DataFrame(sets).rename(columns=lambda k: f"SNP{k + 1}").assign(P_PERM=np.nan, P_BONFERRONI=1.0)
 
 
 def regress(formula, frame, binary):
@@ -175,3 +176,17 @@ def test_single_snp_tests_are_score_tests_and_find_the_snp_to_condition_on(binar
     expected = [null.score_test(exog_extra=1.0 * snp[:, None])[0].item() for snp in calls[:5]]
     np.testing.assert_allclose(tests["Z"] ** 2, [*expected, np.nan], rtol=1e-4)
     assert recommend_conditioning(genotypes, tests).tolist() == [2]
+
+
+@pytest.mark.slow
+@both_kinds
+@pytest.mark.parametrize(("score", "order"), [("interaction", 2), ("additive", 2), ("interaction", 3)])
+def test_flags_start_from_the_statistic_of_the_search(binary, score, order):
+    rng = np.random.default_rng(8)
+    calls = independent_calls(rng, 8, 200)
+    calls[rng.random(calls.shape) < 0.03] = -1
+    adjustment = adjust(trait_from(rng, 1.0 * calls[0] * calls[1], binary))
+    hits = episieve.search(calls, adjustment.searched, order, score, device="cpu", threads=1)
+    sets = hits.filter(like="SNP").to_numpy()
+    ours = [SetModel(calls[rows], adjustment, score == "additive").test() for rows in sets]
+    np.testing.assert_allclose(ours, hits["LOG10P"], atol=1e-3)

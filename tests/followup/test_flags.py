@@ -5,9 +5,17 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+from episieve.followup import follow_up
 from episieve.stats.adjustment import adjust
 from episieve.study import Trait
-from tests.followup.studies import independent_calls, public_study, significant_pairs, study_of, subset
+from tests.followup.studies import (
+    independent_calls,
+    public_study,
+    search_pairs,
+    significant_pairs,
+    study_of,
+    subset,
+)
 
 pytestmark = pytest.mark.slow
 
@@ -90,3 +98,20 @@ def test_a_true_interaction_in_the_mice_is_not_flagged(mice, binary):
         flags += found.query("SNP1 == 0 and SNP2 == 1")["FLAGS"].tolist()
     print(f"{len(flags)} of 30 found, with the flags {[flag for flag in flags if flag]}")
     assert len(flags) >= 25 and not any(flags)
+
+
+def test_a_true_interaction_beside_the_mices_polygenic_weight_is_seldom_a_phantom(mice, data):
+    table = pd.read_csv(data / "mice/phenotypes.tsv", sep="\t")
+    weight = adjust(Trait("weight", table["body_weight"].to_numpy(), False), table[["sex"]]).searched
+    rng, flags = np.random.default_rng(4), []
+    common = np.flatnonzero(mice.snps["MAF"].between(0.2, 0.8))
+    for _ in range(40):
+        encoded = subset(mice, [rng.choice(common[:4000]), rng.choice(common[-2000:])])
+        calls = encoded.genotypes.calls([0, 1])
+        adjustment = adjust(Trait("y", weight + 0.36 * (calls.T - calls.mean(axis=1)).prod(axis=1), False))
+        hits = search_pairs(calls, adjustment, rng).query("LOG10P > 8")
+        flags += (
+            follow_up(hits, "interaction", encoded, mice, adjustment, 5_000_000).columns["FLAGS"].tolist()
+        )
+    print(f"{flags.count('phantom')} of {len(flags)} flagged")
+    assert len(flags) >= 15 and flags.count("phantom") <= 0.15 * len(flags)
