@@ -41,13 +41,14 @@ include: "rules/qc.smk"
 include: "rules/encode.smk"
 include: "rules/search.smk"
 include: "rules/significance.smk"
+include: "rules/report.smk"
 
 
 rule all:
     default_target: True
     input:
         expand(
-            rules.replicate.output if config["replicate"] else rules.summary.output,
+            rules.replicate.output if config["replicate"] else rules.report_page.output.page,
             trait=TRAITS,
             sets=ORDERS,
         ),

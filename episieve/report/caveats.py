@@ -1,0 +1,74 @@
+"""What a reader must know before trusting a run's answer."""
+
+import json
+import math
+from collections.abc import Iterator
+
+from episieve.report.run import Run, Search
+
+INFLATED = 1.2
+
+
+def _of_settings(run: Run) -> Iterator[str]:
+    search, config = run.searches[0], run.summary["configuration"]
+    if not len(search.null):
+        yield (
+            "No permutations were run, so significance is approximate: it rests on Bonferroni's correction "
+            "of asymptotic P values, which are too small where cells are sparse. Set "
+            "significance.permutations to 1000 before you rely on it."
+        )
+        if search.joint:
+            yield (
+                f"Only permutations can judge {search.ranked_by}. P_BONFERRONI belongs to another test: "
+                "whether a listed set adds anything to its lower-order terms."
+            )
+    if search.too_few_permutations:
+        yield (
+            f"Too few permutations: with {len(search.null):,}, P_PERM cannot fall below "
+            f"{1 / (1 + len(search.null)):.3g}, so nothing can be significant at α = {search.alpha:g}. Raise "
+            f"significance.permutations to at least {math.ceil(1 / search.alpha) - 1:,}, and better to "
+            f"{math.ceil(50 / search.alpha):,}."
+        )
+    elif len(search.null) and None in search.summary["threshold_interval"]:
+        yield (
+            f"With {len(search.null):,} permutations the threshold is rough: its 95% interval is open at one "
+            f"end. Raise significance.permutations to {math.ceil(50 / search.alpha):,}."
+        )
+    if search.joint:
+        yield (
+            f"{search.ranked_by} measures joint association, main effects included: one SNP with an effect "
+            "of its own makes every set that holds it score well."
+        )
+    if search.ranked_by == "K2":
+        yield "K2 falls with the number of samples, so it favours sets with missing genotypes: see N."
+    conditioned = config["significance"]["condition_on"]
+    if strong := [snp for snp in run.checks["strong"] if snp not in conditioned]:
+        shares = ", ".join(f"{snp} ({run.single_snps['EXPLAINED'][snp]:.0%})" for snp in strong)
+        yield (
+            f"Strong main effects, with the share of the variance that each explains: {shares}. Permuting "
+            "the trait removes them from the null, which can make P_PERM too small. To keep them in it, set "
+            f"significance.condition_on to {json.dumps([*conditioned, *strong], ensure_ascii=False)}."
+        )
+
+
+def _of_search(search: Search) -> Iterator[str]:
+    if search.summary["list_incomplete"]:
+        yield (
+            f"The list of {search.name} is incomplete: its last row, number {len(search.hits):,}, is still "
+            "significant. Raise search.top to see the rest."
+        )
+    if search.sample["inflation"] > INFLATED:
+        yield (
+            f"Typical {search.name} score better than under permuted labels "
+            f"(λ = {search.sample['inflation']:.2f}). Look for population structure or relatives, or for "
+            "main effects that LD spreads over many SNPs."
+        )
+
+
+def caveats(run: Run) -> list[str]:
+    return [
+        *(warning for search in run.searches for warning in _of_search(search)),
+        *run.checks["warnings"],
+        *_of_settings(run),
+        *run.summary["covariate_notes"],
+    ]

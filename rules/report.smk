@@ -1,0 +1,75 @@
+def figure_files(name, caption, section):
+    """A figure's PNG, which `snakemake --report` collects, and its PDF."""
+    path = f"{TRAIT}/figures/{name}"
+    caption = f"../resources/report/captions/{caption}.rst"
+    return [report(path + ".png", caption=caption, category="{trait}", subcategory=section), path + ".pdf"]
+
+
+FIGURES = [
+    *figure_files("qc", "qc", "study"),
+    *figure_files("main_effects", "main_effects", "study"),
+    *(
+        path
+        for sets in ORDERS
+        for kind in ("loci", "map", "null", "qq")
+        for path in figure_files(f"{sets}_{kind}", kind, sets)
+    ),
+]
+
+
+rule single_snps:
+    """Test each SNP on its own, and check for what would make the permutation null unfit."""
+    input:
+        study=rules.encode.output.study,
+        adjustment=rules.adjust.output.adjustment,
+        strata=rules.strata.output.strata,
+        permutation_strata=rules.permutation_strata.output.strata,
+    output:
+        tests=WORK + "/single_snps.tsv",
+        checks=WORK + "/checks.json",
+    log:
+        LOGS + "/{trait}/single_snps.log",
+    params:
+        permuted="permuted" in LABELS,
+    script:
+        "../scripts/single_snps.py"
+
+
+rule sample_sets:
+    """Score a uniform sample of the searched sets, on the trait and on permuted labels, for the QQ plot."""
+    input:
+        study=rules.encode.output.study,
+        task=rules.define_search.output.task,
+        strata=rules.permutation_strata.output.strata,
+    output:
+        sample=SEARCH + "/sample.npz",
+    log:
+        LOGS + "/{trait}/{sets}/sample_sets.log",
+    params:
+        seed=config["significance"]["seed"],
+    script:
+        "../scripts/sample_sets.py"
+
+
+rule report_page:
+    """Draw the figures, and write the page that holds them."""
+    input:
+        rules.summary.output,
+        rules.single_snps.output,
+        rules.qc.output.snps,
+        rules.qc.output.samples,
+        expand([*rules.hits.output, *rules.sample_sets.output], sets=ORDERS, allow_missing=True),
+    output:
+        FIGURES,
+        page=report(
+            TRAIT + "/report.html",
+            caption="../resources/report/captions/page.rst",
+            category="{trait}",
+            subcategory="study",
+        ),
+    log:
+        LOGS + "/{trait}/report.log",
+    params:
+        resources=lambda wildcards: str(WORKFLOW / "resources" / "report"),
+    script:
+        "../scripts/report_page.py"

@@ -1,0 +1,24 @@
+from episieve.followup.main_effects import recommend_conditioning, single_snp_tests
+from episieve.io.adjusted import load_adjustment
+from episieve.io.results import write_table
+from episieve.io.store import load_strata, load_study, save_summary
+from episieve.job import job
+from episieve.qc.components import structure_warning
+from episieve.stats.adjustment import strata_warning
+
+snakemake = globals()["snakemake"]
+
+with job(snakemake):
+    files, permuted = snakemake.input, snakemake.params.permuted
+    study, adjustment = load_study(files.study), load_adjustment(files.adjustment)
+    tests = single_snp_tests(study.genotypes, adjustment)
+    write_table(snakemake.output.tests, study.snps[["SNP", "CHR", "POS"]].join(tests.drop(columns="P")))
+
+    # Strata correct nothing in a run without permutations.
+    strata = load_strata(files.strata)
+    warnings = [
+        structure_warning(study, adjustment.design, strata if permuted and strata.any() else None),
+        permuted and strata_warning(load_strata(files.permutation_strata), adjustment),
+    ]
+    strong = study.snps["SNP"].iloc[recommend_conditioning(study.genotypes, tests)]
+    save_summary(snakemake.output.checks, {"warnings": [*filter(None, warnings)], "strong": strong.tolist()})
