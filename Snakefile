@@ -1,16 +1,21 @@
 # episieve: an exhaustive search for interacting SNPs. The keys of `config` are in config/config.yaml.
 
+import os
 import re
 from importlib import metadata
 
 from snakemake.utils import min_version
 
+from episieve import __version__
 from episieve.config import SNP_LISTS, WORKFLOW, example_prefix, require_inputs, resolve, trait_folder
 from episieve.errors import InputError
+from episieve.interpreter import prepare_interpreter
 from episieve.io.formats import genotype_files
+from episieve.resources import CUDA_MB, read_site, shard_memory, shard_minutes, sized
 from episieve.scan.plan import SETS, load_plan
 
-min_version("9.0")
+min_version("9.27")
+prepare_interpreter()
 
 try:
     config = resolve(config)
@@ -36,6 +41,7 @@ wildcard_constraints:
     labels="observed|permuted",
 
 
+include: "rules/resources.smk"
 include: "rules/example.smk"
 include: "rules/qc.smk"
 include: "rules/encode.smk"

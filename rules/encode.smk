@@ -8,6 +8,11 @@ rule encode:
         study=directory(WORK + "/study"),
     log:
         LOGS + "/{trait}/encode.log",
+    conda:
+        "../envs/search.yaml"
+    threads: 1
+    resources:
+        **sized(),
     script:
         "../scripts/encode.py"
 
@@ -22,6 +27,11 @@ rule strata:
         strata=WORK + "/strata.tsv",
     log:
         LOGS + "/{trait}/strata.log",
+    conda:
+        "../envs/search.yaml"
+    threads: 1
+    resources:
+        **sized(),
     params:
         column=lambda wildcards: config["significance"]["strata"],
     script:

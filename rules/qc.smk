@@ -6,7 +6,14 @@ rule import_genotypes:
         study=directory(RESULTS + "/_study"),
     log:
         LOGS + "/import_genotypes.log",
+    conda:
+        "../envs/genotypes.yaml"
+    threads: 1
+    resources:
+        **sized(minutes_per_gb=30),
     params:
+        # Every result descends from this rule, so a new version redoes them all.
+        version=__version__,
         genotypes=config["genotypes"],
     script:
         "../scripts/import_genotypes.py"
@@ -25,6 +32,11 @@ rule qc:
         summary=WORK + "/qc.json",
     log:
         LOGS + "/{trait}/qc.log",
+    conda:
+        "../envs/genotypes.yaml"
+    threads: 1
+    resources:
+        **sized(minutes_per_gb=20),
     params:
         trait=lambda wildcards: TRAITS[wildcards.trait],
         coding=lambda wildcards: config["trait_coding"].get(TRAITS[wildcards.trait]),

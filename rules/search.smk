@@ -24,6 +24,17 @@ def strata_if_permuted(wildcards):
     return WORK + "/permutation_strata.tsv" if wildcards.labels == "permuted" else []
 
 
+def saved_plan(wildcards):
+    """Snakemake asks for a shard's resources again just before it starts, and by then there is a plan."""
+    path = (SEARCH + "/{labels}.plan.json").format(**wildcards)
+    return load_plan(path) if os.path.exists(path) else None
+
+
+def shard_device(wildcards):
+    plan = saved_plan(wildcards) if DEVICE == "auto" else None
+    return plan.device if plan else DEVICE
+
+
 def shard_files(wildcards):
     shards = config["search"]["shards"]
     if shards == "auto":
@@ -41,6 +52,11 @@ rule adjust:
         adjustment=WORK + "/adjustment.npz",
     log:
         LOGS + "/{trait}/adjust.log",
+    conda:
+        "../envs/search.yaml"
+    threads: 1
+    resources:
+        **sized(minutes_per_gb=60),
     params:
         principal_components=config["principal_components"],
         transform=config["transform"],
@@ -59,6 +75,11 @@ rule define_search:
         task=SEARCH + "/task.npz",
     log:
         LOGS + "/{trait}/{sets}/define_search.log",
+    conda:
+        "../envs/search.yaml"
+    threads: 1
+    resources:
+        **sized(),
     params:
         trait=lambda wildcards: TRAITS[wildcards.trait],
         order=lambda wildcards: ORDERS[wildcards.sets],
@@ -77,11 +98,17 @@ checkpoint plan_search:
         plan=SEARCH + "/{labels}.plan.json",
     log:
         LOGS + "/{trait}/{sets}/{labels}.plan.log",
+    conda:
+        SEARCH_ENV
+    threads: 1
     resources:
-        shard_threads=lambda wildcards: workflow.cores,
+        **sized(extra_mb=CUDA_MB if DEVICE == "gpu" else 0),
+        **GPU_REQUEST,
+        gpu_turn=lambda wildcards: gpu_turn(DEVICE),
+        shard_threads=SHARD_THREADS,
     params:
         permutations=lambda wildcards: extent(wildcards).get("permutations"),
-        device=config["search"]["device"],
+        device=DEVICE,
         shards=config["search"]["shards"],
     script:
         "../scripts/plan_search.py"
@@ -94,6 +121,11 @@ rule plan:
     log:
         LOGS + "/plan.log",
     localrule: True
+    conda:
+        "../envs/search.yaml"
+    threads: 1
+    resources:
+        **sized(),
     script:
         "../scripts/plan.py"
 
@@ -107,6 +139,11 @@ rule check_hours:
     log:
         LOGS + "/check_hours.log",
     localrule: True
+    conda:
+        "../envs/search.yaml"
+    threads: 1
+    resources:
+        **sized(),
     params:
         max_hours=config["search"]["max_hours"],
     script:
@@ -125,9 +162,15 @@ rule search_shard:
         shard=SEARCH + "/{labels}/{shard}-of-{shards}.npz",
     log:
         LOGS + "/{trait}/{sets}/{labels}/{shard}-of-{shards}.log",
-    threads: workflow.cores
+    conda:
+        SEARCH_ENV
+    threads: lambda wildcards: 1 if shard_device(wildcards) == "gpu" else SHARD_THREADS
     resources:
-        device=config["search"]["device"],
+        **GPU_REQUEST,
+        gpu_turn=lambda wildcards: gpu_turn(shard_device(wildcards)),
+        mem_mb=lambda wildcards, attempt: shard_memory(saved_plan(wildcards), attempt),
+        runtime=lambda wildcards, threads, attempt: shard_minutes(saved_plan(wildcards), threads, attempt),
+        device=DEVICE,
     params:
         extent=extent,
     script:
@@ -144,6 +187,11 @@ rule merge_shards:
         merged=SEARCH + "/{labels}.npz",
     log:
         LOGS + "/{trait}/{sets}/{labels}.merge.log",
+    conda:
+        "../envs/search.yaml"
+    threads: 1
+    resources:
+        **sized(),
     params:
         extent=extent,
     script:

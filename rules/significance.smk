@@ -16,6 +16,11 @@ rule permutation_strata:
         strata=WORK + "/permutation_strata.tsv",
     log:
         LOGS + "/{trait}/permutation_strata.log",
+    conda:
+        "../envs/search.yaml"
+    threads: 1
+    resources:
+        **sized(),
     params:
         condition_on=lambda wildcards: config["significance"]["condition_on"],
     script:
@@ -38,6 +43,11 @@ rule hits:
         summary=SEARCH + "/summary.json",
     log:
         LOGS + "/{trait}/{sets}/hits.log",
+    conda:
+        "../envs/search.yaml"
+    threads: 1
+    resources:
+        **sized(minutes_per_gb=60),
     params:
         alpha=config["significance"]["alpha"],
     script:
@@ -52,6 +62,11 @@ rule checksums:
         checksums=RESULTS + "/_checksums.json",
     log:
         LOGS + "/checksums.log",
+    conda:
+        "../envs/search.yaml"
+    threads: 1
+    resources:
+        **sized(),
     script:
         "../scripts/checksums.py"
 
@@ -67,7 +82,13 @@ rule summary:
         summary=TRAIT + "/summary.json",
     log:
         LOGS + "/{trait}/summary.log",
+    conda:
+        "../envs/search.yaml"
+    threads: 1
+    resources:
+        **sized(),
     params:
+        version=__version__,
         trait=lambda wildcards: TRAITS[wildcards.trait],
         sets=list(ORDERS),
         configuration=lambda wildcards: config,
@@ -86,6 +107,11 @@ rule replicate:
         table=TRAIT + "/{sets}.replication.tsv",
     log:
         LOGS + "/{trait}/{sets}/replicate.log",
+    conda:
+        "../envs/search.yaml"
+    threads: 1
+    resources:
+        **sized(minutes_per_gb=20),
     params:
         score=config["search"]["score"],
     script:
