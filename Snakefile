@@ -48,6 +48,7 @@ include: "rules/encode.smk"
 include: "rules/search.smk"
 include: "rules/significance.smk"
 include: "rules/report.smk"
+include: "rules/paper.smk"
 
 
 rule all:

@@ -165,3 +165,19 @@ properties:
         type: integer
         minimum: 0
         default: 1
+
+  paper:
+    description: a section of keys
+    type: object
+    additionalProperties: false
+    default: {}
+    properties:
+      data:
+        description: the folder of the public data sets, or null
+        type: [string, "null"]
+        minLength: 1
+        default: null
+      size:
+        description: full or quick
+        enum: [full, quick]
+        default: full

@@ -41,3 +41,7 @@ significance:
   condition_on: []           # SNP IDs: permute within their genotypes, keeping their main effects
   alpha: 0.05
   seed: 1
+
+paper:                       # only for the targets `paper` and `calibration`
+  data: null                 # folder with the public mice and hapmap3 data; null leaves out what needs them
+  size: full                 # quick only shows that everything runs

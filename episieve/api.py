@@ -61,7 +61,9 @@ def search(
 
     Raises ValueError for input that cannot be searched.
     """
-    calls = np.asarray(np.ma.filled(genotypes, -1))
+    calls = np.asarray(genotypes)
+    if np.ma.is_masked(genotypes):
+        calls = np.where(np.ma.getmaskarray(genotypes), np.int8(-1), calls)
     values: np.ndarray = np.ma.filled(np.ma.asarray(phenotype, float), np.nan)
     order, top = _whole_number("order", order, 2, 3), _whole_number("top", top, 1, MAX_TOP)
     permutations = _whole_number("permutations", permutations, 0, MAX_PERMUTATIONS)

@@ -43,7 +43,11 @@ def resolve(raw: Mapping[str, Any]) -> dict[str, Any]:
         if "orders" not in (raw.get("search") or {}) and config["search"]["score"] != "additive":
             config["search"]["orders"] = [2, 3]
     config["genotypes"] = [_path(path) for path in config["genotypes"]]
-    for section, keys in ((config, ("phenotypes", "replicate", "results")), (config["search"], SNP_LISTS)):
+    for section, keys in (
+        (config, ("phenotypes", "replicate", "results")),
+        (config["search"], SNP_LISTS),
+        (config["paper"], ("data",)),
+    ):
         section.update({key: _path(section[key]) for key in keys if section[key]})
     for (section, key), limit in LIMITS.items():
         if (value := config[section][key]) != "auto" and value > limit:

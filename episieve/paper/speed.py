@@ -1,0 +1,187 @@
+"""The benchmarks of the CPU back end. Each table holds its own run of the peer."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import product
+from math import comb
+
+import numpy as np
+import pandas as pd
+
+from episieve.api import search
+from episieve.genotypes import Genotypes
+from episieve.kernels.backend import Backend, Problem
+from episieve.kernels.cpu.backend import CpuBackend
+from episieve.kernels.cpu.simd import VECTOR_BITS
+from episieve.kernels.device import Device, choose_device
+from episieve.paper.setting import Setting
+from episieve.paper.workloads import Workload, least_seconds, plink_rate, popcount_rate, standard
+from episieve.scan.engine import Scan
+from episieve.scan.exact import score_sets
+from episieve.scan.plan import SETS
+from episieve.scan.shards import shard_tiles
+from episieve.scan.space import space_of
+from episieve.stats.scores import INTERACTION, SCORES
+from episieve.traits import Traits, standardise
+
+
+def _scan(workload: Workload, score: str = "interaction") -> Scan:
+    calls, trait = workload.study
+    genotypes = Genotypes.from_calls(calls)
+    space, values = space_of(genotypes, workload.order), standardise(trait, workload.binary)
+    return Scan(genotypes, values, SCORES.index(score), space, [space.whole], choose_device("cpu"))
+
+
+def headline(setting: Setting) -> pd.DataFrame:
+    """The standard workloads, each beside the peer that a user would otherwise run."""
+    rows = []
+
+    def add(name: str, rate: float, peer: str, peer_rate: float) -> None:
+        rows.append(
+            {"WORKLOAD": name, "RATE": rate, "PEER": peer, "PEER_RATE": peer_rate, "RATIO": rate / peer_rate}
+        )
+
+    for missing, suffix in (0.0, ""), (0.01, ", 1% missing"):
+        boost = plink_rate(standard(setting, 2, missing))
+        for order, sets in SETS.items():
+            workload = standard(setting, order, missing)
+            add(sets + suffix, workload.rate(workload.seconds()), "PLINK boost, pairs" + suffix, boost)
+        if not missing:
+            swept = Workload(setting.seed, setting.size(2000, 100))
+            add(
+                "pairs, 1,024 permutations",
+                1024 * swept.rate(swept.seconds(permutations=1024)),
+                "PLINK boost, pairs",
+                boost,
+            )
+    few = Workload(setting.seed, setting.size(500, 40))
+    normal, cases = standard(setting, binary=False), standard(setting)
+    linear = plink_rate(replace(few, n_snps=3 * few.n_snps, binary=False), "--epistasis")
+    for score in SCORES[:2]:
+        add(f"pairs, quantitative, {score}", normal.rate(normal.seconds(score)), "PLINK linear", linear)
+    add(
+        "pairs, additive",
+        cases.rate(cases.seconds("additive")),
+        "PLINK logistic",
+        plink_rate(few, "--epistasis"),
+    )
+
+    if setting.mice is not None:
+        autosomal = np.flatnonzero(
+            setting.mice.snps["CHR"].str.isdigit() & (setting.mice.snps["CHR"] != "23")
+        )
+        calls = setting.mice.genotypes.calls(autosomal[: setting.size(len(autosomal), 400)])
+        black, alike = setting.mice.samples["PHENOTYPE"].astype(float), Workload(setting.seed, *calls.shape)
+        seconds = least_seconds(lambda: search(calls, black, device="cpu", threads=1))
+        add(
+            "pairs, mice, black coat", alike.rate(seconds), "episieve, simulated", alike.rate(alike.seconds())
+        )
+    return pd.DataFrame(rows)
+
+
+def throughput(setting: Setting) -> pd.DataFrame:
+    """By samples and by SNPs. The peers, whose rates hardly depend on the SNPs, get fewer of them."""
+    shapes = {
+        (2, "samples"): [(16_000, 500), (8000, 4096), (4000, 32_768), (3000, 500_000)],
+        (2, "SNPs"): [(500, 4096), (2000, 4096), (8000, 4096), (100_000, 4096)],
+        (3, "samples"): [(768, 500), (768, 4096), (512, 32_768), (288, 500_000)],
+        (3, "SNPs"): [(128, 4096), (500, 4096), (1024, 4096), (2048, 4096)],
+    }
+    rows = []
+    for (order, varied), sizes in shapes.items():
+        for n_snps, n_samples in sizes[: setting.size(4, 2)]:
+            workload = Workload(setting.seed, setting.size(n_snps, n_snps // 16), n_samples, order)
+            small = replace(workload, n_snps=min(workload.n_snps, round((6e10 / n_samples) ** (1 / order))))
+            rates = {"episieve": workload.rate(workload.seconds()), "plain popcount": popcount_rate(small)}
+            rates |= {"PLINK boost": plink_rate(small)} if order == 2 else {}
+            shape = {"SETS": SETS[order], "VARIED": varied, "SNPS": workload.n_snps, "SAMPLES": n_samples}
+            rows += [shape | {"TOOL": tool, "RATE": rate} for tool, rate in rates.items()]
+    return pd.DataFrame(rows)
+
+
+@dataclass(frozen=True)
+class _NarrowCpu(Device):
+    def open(self, problem: Problem) -> Backend:
+        return CpuBackend(problem, vector_bits=128)
+
+
+def techniques(setting: Setting) -> pd.DataFrame:
+    """From the plain method to ours, one technique at a time, on encoded genotypes."""
+    rows = []
+    for order, sets in SETS.items():
+        workload, rng = (
+            replace(standard(setting, order), n_snps=setting.size(8000 if order == 2 else 640, 60)),
+            np.random.default_rng(setting.seed),
+        )
+        scan = _scan(workload)
+        some = np.array([rng.choice(workload.n_snps, order, replace=False) for _ in range(5000)])
+        traits, narrow = (
+            Traits.of(scan.trait[None]),
+            replace(scan, device=_NarrowCpu("cpu", "128-bit vectors")),
+        )
+        fitting = least_seconds(partial(score_sets, scan.genotypes, traits, INTERACTION, some))
+        steps = {
+            "carriers only, and the sieve": replace(
+                narrow, space=replace(scan.space, rows=np.arange(workload.n_snps))
+            ),
+            "rarest SNP first": narrow,
+            f"this CPU's {VECTOR_BITS}-bit vectors": scan,
+        }
+        rates = {
+            "popcount, and fit every set": workload.rate(fitting * comb(workload.n_snps, order) / len(some))
+        }
+        rates |= {
+            name: workload.rate(least_seconds(partial(step.best_sets, 1000))) for name, step in steps.items()
+        }
+        rows += [{"SETS": sets, "TECHNIQUE": name, "RATE": rate} for name, rate in rates.items()]
+    return pd.DataFrame(rows)
+
+
+def scaling(setting: Setting) -> pd.DataFrame:
+    """SPEEDUP over one thread, and over one shard if each had a core of its own."""
+    rows = []
+    for order, sets in SETS.items():
+        workload = standard(setting, order)
+        counts = sorted({min(2**power, setting.threads) for power in range(10)})
+        times = [workload.seconds(threads=threads) for threads in counts]
+        rows += [
+            {"SETS": sets, "OVER": "threads", "COUNT": count, "SPEEDUP": times[0] / seconds}
+            for count, seconds in zip(counts, times, strict=True)
+        ]
+    scan, whole = _scan(Workload(setting.seed, setting.size(25_300, 600))), 0.0
+    for count in (1, 2, 4, 16, 64):
+        shards = (replace(scan, tiles=shard_tiles(scan.space, 4096, shard, count)) for shard in range(count))
+        times = [least_seconds(partial(shard.best_sets, 1000), 0) for shard in shards]
+        whole = whole or times[0]
+        evenness = {"SPEEDUP": whole / max(times), "SLOWEST_OVER_MEAN": max(times) / np.mean(times)}
+        rows.append({"SETS": "pairs", "OVER": "shards", "COUNT": count} | evenness)
+    return pd.DataFrame(rows)
+
+
+def permutations(setting: Setting) -> pd.DataFrame:
+    """SPEEDUP of a sweep over as many plain searches of the same study, for the best set alone."""
+    rows = []
+    for order, binary, score, missing in product(SETS, (True, False), SCORES, (0, 0.01)):
+        if (score in ("k2", "mi") and not binary) or (score, order) == ("additive", 3):
+            continue
+        n_snps = (
+            setting.size(2000 if binary else 1000, 60)
+            if order == 2
+            else setting.size(160 if binary else 100, 14)
+        )
+        workload = Workload(setting.seed, n_snps, 4096, order, missing, binary)
+        scan = _scan(workload, score)
+        plain = least_seconds(partial(scan.best_sets, 1), 0.5)
+        varied = (order, binary, score, missing) == (2, True, "interaction", 0)
+        for count in (16, 64, 256, 1024, 2048) if varied else (1024,):
+            swept = least_seconds(partial(scan.null_maxima, count, 1), 0)
+            kind = {
+                "SETS": SETS[order],
+                "TRAIT": "case/control" if binary else "quantitative",
+                "SCORE": score,
+            }
+            sizes = {"MISSING": missing, "SNPS": n_snps, "PERMUTATIONS": count}
+            rows.append(
+                kind | sizes | {"RATE": count * workload.rate(swept), "SPEEDUP": count * plain / swept}
+            )
+    return pd.DataFrame(rows)

@@ -1,0 +1,53 @@
+"""The paper's tables by name, each stamped with what it was made under."""
+
+import platform
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+import pandas as pd
+
+from episieve import __version__
+from episieve.compiled import CPU_NAME
+from episieve.kernels.cpu.simd import VECTOR_BITS
+from episieve.kernels.cuda import benchmark
+from episieve.kernels.device import choose_device
+from episieve.paper import speed
+from episieve.paper.calibration import calibration
+from episieve.paper.power import power
+from episieve.paper.setting import Setting
+from episieve.paper.structure import structure
+
+
+def _gpu(setting: Setting) -> pd.DataFrame:
+    """No rows on a machine without one."""
+    if choose_device("auto").kind != "gpu":
+        return pd.DataFrame(columns=["GPU", "PATH", "ORDER", "SNPS", "SAMPLES", "PERMUTATIONS", "RATE"])
+    table = benchmark.throughput(benchmark.SIZES[: setting.size(len(benchmark.SIZES), 2)])
+    return table.assign(RATE=table["RATE"] / 1e9, DEVICE_RATE=table["DEVICE_RATE"] / 1e9)
+
+
+TABLES: dict[str, Callable[[Setting], pd.DataFrame]] = {
+    "calibration": calibration,
+    "power": power,
+    "structure": structure,
+    "headline": speed.headline,
+    "throughput": speed.throughput,
+    "techniques": speed.techniques,
+    "scaling": speed.scaling,
+    "permutations": speed.permutations,
+    "gpu": _gpu,
+}
+
+
+def _hardware() -> str:
+    info = Path("/proc/cpuinfo")
+    model = re.search(r"^model name\s*: (.*)", info.read_text(), re.MULTILINE) if info.exists() else None
+    return f"{model[1] if model else platform.machine()} ({CPU_NAME}, {VECTOR_BITS}-bit vectors)"
+
+
+def make_table(name: str, setting: Setting) -> pd.DataFrame:
+    size = "quick" if setting.quick else "full"
+    return TABLES[name](setting).assign(
+        HARDWARE=_hardware(), SEED=setting.seed, SIZE=size, VERSION=__version__
+    )

@@ -1,0 +1,74 @@
+PAPER = RESULTS + "/paper"
+PUBLIC = config["paper"]["data"]
+STUDIES = ["calibration", "power"] + (["structure"] if PUBLIC else [])
+BENCHMARKS = ["headline", "throughput", "techniques", "scaling", "permutations", "gpu"]
+
+
+rule paper:
+    """Regenerate every published table and figure."""
+    input:
+        expand(PAPER + "/{table}.pdf", table=STUDIES + BENCHMARKS),
+
+
+rule calibration:
+    """Only the simulation studies: family-wise error and power."""
+    input:
+        expand(PAPER + "/{table}.pdf", table=STUDIES),
+
+
+use rule import_genotypes as import_public with:
+    input:
+        multiext(f"{PUBLIC}/{{name}}/{{name}}", ".bed", ".bim", ".fam"),
+    output:
+        study=directory(PAPER + "/work/{name}"),
+    log:
+        LOGS + "/paper/import_{name}.log",
+    params:
+        version=__version__,
+        genotypes=lambda wildcards: [f"{PUBLIC}/{wildcards.name}/{wildcards.name}"],
+
+
+rule paper_table:
+    """Run one study or benchmark. A benchmark takes every core, so that nothing else runs beside it."""
+    input:
+        mice=PAPER + "/work/mice" if PUBLIC else [],
+        hapmap3=PAPER + "/work/hapmap3" if PUBLIC else [],
+        populations=f"{PUBLIC}/hapmap3/populations.tsv" if PUBLIC else [],
+    output:
+        table=PAPER + "/{table}.tsv",
+    log:
+        LOGS + "/paper/{table}.log",
+    wildcard_constraints:
+        table="|".join(STUDIES + BENCHMARKS),
+    conda:
+        "../envs/search.yaml"
+    threads: lambda wildcards: SHARD_THREADS if wildcards.table in BENCHMARKS else 1
+    resources:
+        mem_mb=lambda wildcards, attempt: 8000 * attempt,
+        runtime=lambda wildcards, attempt: 120 * attempt,
+    params:
+        version=__version__,
+        size=config["paper"]["size"],
+        seed=config["significance"]["seed"],
+    script:
+        "../scripts/paper_table.py"
+
+
+rule paper_figure:
+    """Draw one table."""
+    input:
+        table=rules.paper_table.output.table,
+    output:
+        pdf=PAPER + "/{table}.pdf",
+        png=PAPER + "/{table}.png",
+    log:
+        LOGS + "/paper/{table}.figure.log",
+    conda:
+        "../envs/report.yaml"
+    threads: 1
+    resources:
+        **sized(),
+    params:
+        style=lambda wildcards: str(WORKFLOW / "resources" / "report" / "figures.mplstyle"),
+    script:
+        "../scripts/paper_figure.py"

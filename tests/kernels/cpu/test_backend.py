@@ -1,0 +1,87 @@
+"""The back end at fixed cutoffs, where a bound that is too low cannot hide behind a slow start."""
+
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from episieve.genotypes import Genotypes
+from episieve.kernels.backend import Problem
+from episieve.kernels.cpu.backend import CpuBackend
+from episieve.kernels.cpu.simd import VECTOR_BITS
+from episieve.kernels.sieve import cutoffs_for, sieve_constants
+from episieve.scan.space import space_of
+from episieve.stats.scores import SCORES
+from episieve.traits import Traits, standardise
+from tests.cases import KINDS, SEARCHES, all_merits, awkward_study
+
+
+def nominated(calls, rows, order, score, binary, floors, vector_bits=VECTOR_BITS):
+    genotypes, kind = Genotypes.from_calls(calls), SCORES.index(score)
+    traits, space = (
+        Traits.of(np.array([standardise(row, binary) for row in rows])),
+        space_of(genotypes, order),
+    )
+    constants = sieve_constants(traits, genotypes.n_samples)
+    cutoffs = cutoffs_for(np.array(floors), kind, order, constants)
+    problem = Problem(genotypes, space.rows, space.has_missing, order, kind, traits, constants, cutoffs)
+    backend = CpuBackend(problem, vector_bits)
+    found = [
+        (*sorted(space.rows[candidate[:-1]]), candidate[-1])
+        for tile in space.whole.split(backend.sides)
+        for batch in backend.sift(tile)
+        for candidate in batch
+    ]
+    assert len(found) == len(set(found))
+    return set(found)
+
+
+def check_at_every_level(kind, order, score, binary, vector_bits=VECTOR_BITS):
+    calls, trait = awkward_study(kind, 37 if order == 2 else 13, binary, seed=1)
+    sets, merits = all_merits(calls, trait, order, score)
+    floors = np.quantile(merits[np.isfinite(merits)], [0, 0.3, 0.6, 0.8, 0.9, 0.97, 0.99, 1], method="lower")
+    swept = nominated(calls, [trait] * len(floors), order, score, binary, floors, vector_bits)
+    for lane, floor in enumerate(floors):
+        alone = nominated(calls, [trait], order, score, binary, [floor], vector_bits)
+        for snps in sets[merits >= floor]:
+            assert (*snps, 0) in alone and (*snps, lane) in swept
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize(("order", "score", "binary"), SEARCHES)
+def test_every_set_that_reaches_a_cutoff_is_nominated(order, score, binary, kind):
+    check_at_every_level(kind, order, score, binary)
+
+
+@pytest.mark.parametrize("vector_bits", [128, 256, 512])
+def test_every_vector_width_gives_the_same(vector_bits):
+    if vector_bits > VECTOR_BITS == 128:
+        pytest.skip("this CPU is slow to compile wide vectors")
+    check_at_every_level("missing", 2, "interaction", True, vector_bits)
+
+
+@pytest.mark.parametrize(("order", "score", "binary"), SEARCHES)
+def test_few_other_sets_are_nominated(order, score, binary):
+    calls, trait = awkward_study("missing", 100 if order == 2 else 30, binary, n_samples=2000)
+    _, merits = all_merits(calls, trait, order, score)
+    assert (
+        10 <= len(nominated(calls, [trait], order, score, binary, [np.sort(merits)[-10]])) < len(merits) / 20
+    )
+
+
+@pytest.mark.slow
+def test_the_portable_build_gives_the_same_table():
+    program = """
+import episieve
+from tests.cases import awkward_study
+print(episieve.search(*awkward_study("missing", 300, True), top=50, permutations=20).to_csv())
+"""
+    tables = [
+        subprocess.run(
+            [sys.executable, "-c", program], env=os.environ | cpu, capture_output=True, check=True
+        ).stdout
+        for cpu in ({}, {"NUMBA_CPU_NAME": "generic"})
+    ]
+    assert tables[0] == tables[1]

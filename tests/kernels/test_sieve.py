@@ -1,0 +1,27 @@
+"""The inequalities that the sieve rests on."""
+
+import numpy as np
+import pytest
+from scipy import special
+
+from episieve.kernels.sieve import STIRLING, sieve_constants
+from episieve.traits import Traits
+
+
+@pytest.mark.parametrize("n_cases", [1, 7, 100, 1000, 2500, 4000, 4999, 5000])
+def test_a_cells_deviance_lies_between_the_two_polynomials(n_cases):
+    k = sieve_constants(Traits.of((np.arange(10_000) < n_cases)[None]), 10_000)
+    share = np.concatenate([np.linspace(0, 1, 20_001), np.linspace(0, min(1, 5 * k.risk), 2001)])
+    deviance = 2 * (special.rel_entr(share, k.risk) + special.rel_entr(1 - share, 1 - k.risk))
+    r = share - k.risk
+    t = np.minimum(r, k.clamp)
+    assert (r**2 * (k.c0 + k.c1 * r) <= deviance + 1e-12).all()
+    assert (r**2 * (k.c0 + k.c1 * t + k.c2 * t**2) >= deviance - 1e-12).all()
+
+
+@pytest.mark.parametrize("n", [*range(1, 40), 1000, 10**5, 10**6])
+def test_the_bound_on_binomial_coefficients(n):
+    k = np.arange(n + 1)
+    exact = special.gammaln(n + 1) - special.gammaln(k + 1) - special.gammaln(n - k + 1)
+    entropy = n * (special.entr(k / n) + special.entr(1 - k / n))
+    assert (exact >= entropy - np.log(STIRLING + 2 * np.pi * k * (n - k) / n) / 2 - 1e-8).all()

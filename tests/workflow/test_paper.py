@@ -1,0 +1,19 @@
+import pandas as pd
+import pytest
+
+TABLES = "calibration power structure headline throughput techniques scaling permutations gpu"
+
+
+@pytest.mark.slow
+def test_the_quick_paper_has_every_table_and_figure(run_workflow, data, plink, tmp_path):
+    run_workflow(
+        tmp_path, {"paper": {"size": "quick", "data": str(data)}, "significance": {"seed": 7}}, "paper"
+    )
+    folder = tmp_path / "results/paper"
+    for name in TABLES.split():
+        table = pd.read_csv(folder / f"{name}.tsv", sep="\t")
+        assert len(table) or name == "gpu"
+        assert (table["SEED"] == 7).all() and table["HARDWARE"].notna().all()
+        assert (table.filter(regex="RATE|RATIO|SPEEDUP") > 0).all(axis=None)
+        assert (folder / f"{name}.pdf").read_bytes().startswith(b"%PDF")
+        assert (folder / f"{name}.png").read_bytes().startswith(b"\x89PNG")
