@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from episieve.report.run import Run, Search
 
 INFLATED = 1.2
+STEADY_MEDIAN = 1000  # among fewer sets, chance alone moves the inflation factor that far
 
 
 def _of_settings(run: Run) -> Iterator[str]:
@@ -44,10 +45,14 @@ def _of_settings(run: Run) -> Iterator[str]:
     conditioned = config["significance"]["condition_on"]
     if strong := [snp for snp in run.checks["strong"] if snp not in conditioned]:
         shares = ", ".join(f"{snp} ({run.single_snps['EXPLAINED'][snp]:.0%})" for snp in strong)
+        purpose = (
+            "To test what a set adds to them"
+            if search.joint
+            else "The permutation null leaves them out, which can make P_PERM too small. To keep them in it"
+        )
         yield (
-            f"Strong main effects, with the share of the variance that each explains: {shares}. Permuting "
-            "the trait removes them from the null, which can make P_PERM too small. To keep them in it, set "
-            f"significance.condition_on to {json.dumps([*conditioned, *strong], ensure_ascii=False)}."
+            f"Strong main effects, with the share of the variance that each explains: {shares}. {purpose}, "
+            f"set significance.condition_on to {json.dumps([*conditioned, *strong], ensure_ascii=False)}."
         )
 
 
@@ -57,7 +62,7 @@ def _of_search(search: Search) -> Iterator[str]:
             f"The list of {search.name} is incomplete: its last row, number {len(search.hits):,}, is still "
             "significant. Raise search.top to see the rest."
         )
-    if search.sample["inflation"] > INFLATED:
+    if search.sample["inflation"] > INFLATED and search.summary["sets"] >= STEADY_MEDIAN:
         yield (
             f"Typical {search.name} score better than under permuted labels "
             f"(λ = {search.sample['inflation']:.2f}). Look for population structure or relatives, or for "

@@ -21,6 +21,7 @@ from episieve.report.style import (
     say,
 )
 
+FAR = 4  # times the null's range
 HWE_CEILING = 20  # of -log10 P: inbred lines reach hundreds, which would hide the threshold
 
 
@@ -31,7 +32,8 @@ def _filtered(
     top = max(values.max(initial=0), 1.25 * (limit or 0)) or 0.01
     # The limit is an edge, so that no bar holds values from both of its sides.
     width = limit / max(1, round(25 * limit / top)) if limit and 100 * limit > top else top / 25
-    edges = width * np.arange(int(top / width) + 2)
+    edges = width * np.arange(np.ceil(top / width - 1e-9) + 1)
+    edges[-1] = max(edges[-1], top)
     failed = (
         np.zeros(len(values), bool) if limit is None else values > limit if drops_high else values < limit
     )
@@ -71,6 +73,23 @@ def quality(run: Run) -> Figure:
     return figure
 
 
+def _mark_loci(axes: Axes, search: Search, maxima: np.ndarray) -> None:
+    """Loci far past the null are gathered at the edge, or they would squeeze it into a line."""
+    sign = search.sign
+    merits, significant = (
+        sign * search.loci[search.ranked_by].to_numpy(),
+        search.loci["SIGNIFICANT"].to_numpy(),
+    )
+    edge = np.max(sign * maxima) + FAR * (np.ptp(maxima) or np.inf)
+    far = significant & (merits > edge)
+    for chosen, colour, size in ((~significant, GREY, 4), (significant & ~far, BLUE, 7)):
+        dots(axes, sign * merits[chosen], np.zeros(chosen.sum()), colour, size)
+    if far.any():
+        axes.plot(sign * edge, 0, ">", color=BLUE, markersize=8)
+        text = f"{far.sum():,} beyond, as far as {sign * merits.max():{search.digits}}"
+        axes.annotate(text, (sign * edge, 0), (4, 7), textcoords="offset points", ha="right")
+
+
 def permutation_null(search: Search) -> Figure:
     maxima, summary = search.null[np.isfinite(search.null)], search.summary
     figure = Figure((WIDTH, 2.9 if len(maxima) else 0.6))
@@ -90,14 +109,12 @@ def permutation_null(search: Search) -> Figure:
         )
     if not search.joint:
         above.axvline(summary["bonferroni_log10p"], color=ORANGE, linestyle=":", label="Bonferroni")
-    scores, significant = search.loci[search.ranked_by].to_numpy(), search.loci["SIGNIFICANT"].to_numpy()
-    for chosen, colour, size in ((~significant, GREY, 4), (significant, BLUE, 7)):
-        dots(below, scores[chosen], np.zeros(chosen.sum()), colour, size)
+    _mark_loci(below, search, maxima)
     above.set_ylabel("Permutations")
     above.yaxis.set_major_locator(MaxNLocator(4, integer=True))
     below.set(xlabel=SCORE_LABELS[search.ranked_by], ylim=(-1, 1))
     below.set_yticks([0], ["Loci"])
-    below.xaxis.set_inverted(search.ranked_by == "K2")
+    below.xaxis.set_inverted(search.sign < 0)
     legend_above(above)
     return figure
 
@@ -107,18 +124,18 @@ def rarity(count: int, among: int) -> np.ndarray:
     return -np.log10(np.arange(1, count + 1) / (among + 1))
 
 
-def observed_curve(search: Search, sign: int) -> tuple[tuple[np.ndarray, np.ndarray], ...]:
+def observed_curve(search: Search) -> tuple[tuple[np.ndarray, np.ndarray], ...]:
     """Rarity and score of the listed sets, whose ranks are exact, and of the sampled sets below them."""
     exact = search.hits[search.ranked_by].to_numpy()
     exact_rarity = rarity(len(exact), search.summary["sets"])
-    sampled = sign * np.sort(search.sample["observed"])[::-1]
+    sampled = search.sign * np.sort(search.sample["observed"])[::-1]
     sampled_rarity = rarity(len(sampled), len(sampled))
     below = sampled_rarity < exact_rarity.min(initial=np.inf)
     return (exact_rarity, exact), (sampled_rarity[below], sampled[below])
 
 
 def quantiles(search: Search) -> Figure:
-    sign, label = -1 if search.ranked_by == "K2" else 1, SCORE_LABELS[search.ranked_by]
+    sign, label = search.sign, SCORE_LABELS[search.ranked_by]
     observed, permuted = (np.sort(search.sample[key])[::-1] for key in ("observed", "permuted"))
     if not (np.isfinite(observed).any() and np.isfinite(permuted).any()):
         figure = Figure((WIDTH, 0.6))
@@ -131,12 +148,12 @@ def quantiles(search: Search) -> Figure:
     dots(bulk, sign * matched, sign * observed, SKY, 3.5, f"{len(observed):,} {search.name}")
     middle = sign * np.median(permuted[np.isfinite(permuted)])
     bulk.axline((middle, middle), slope=1, color=INK, linewidth=0.8, label="As if permuted")
-    bulk.set(xlabel=f"Permuted labels: {label}", ylabel=f"Observed: {label}")
+    bulk.set(xlabel=f"{label}, permuted", ylabel=f"{label}, observed")
     if np.isfinite(search.sample["inflation"]):
         bulk.text(0.04, 0.96, f"λ = {search.sample['inflation']:.2f}", va="top", transform=bulk.transAxes)
-    bulk.xaxis.set_major_locator(MaxNLocator(5))
+    bulk.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5]))
 
-    exact, sampled = observed_curve(search, sign)
+    exact, sampled = observed_curve(search)
     dots(tail, *sampled, SKY, 3.5, "Observed, sampled")
     dots(tail, *exact, BLUE, 3.5, "Observed, exact tail")
     # A permuted sample larger than the search reaches further into the tail than the search can.
@@ -148,7 +165,14 @@ def quantiles(search: Search) -> Figure:
         low, median, high = np.quantile(maxima, [0.025, 0.5, 0.975])
         spread = [[median - low], [high - median]]
         tail.errorbar(
-            last, median, spread, fmt="s", color=INK, markersize=4, capsize=3, label="Permuted, best (95%)"
+            last,
+            median,
+            spread,
+            fmt="s",
+            color=INK,
+            markersize=4,
+            capsize=3,
+            label="Permuted, best (median, 95%)",
         )
     tail.set(xlabel=f"−log₁₀ of the share of {search.name} that score as well", ylabel=label)
     for axis in (bulk.xaxis, bulk.yaxis, tail.yaxis):

@@ -14,7 +14,7 @@ from episieve.report.style import BLUE, GREY, INK, MINUS_LOG10P, ORANGE, SKY, WI
 
 GENOME_WIDE = -np.log10(5e-8)
 MAX_BANDS = 60
-NUMBERED_LOCI = 8
+NUMBERED_LOCI = 6
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Genome:
         if offsets.groupby(codes).max().median() == 0:
             offsets = snps.groupby(codes).cumcount()
         spans = offsets.groupby(codes).max().to_numpy(float)
-        gap = 0.08 * spans.mean() or 1
+        gap = 0.15 * spans.mean() or 1
         edges = np.concatenate([[0], np.cumsum(spans + gap)])
         return cls(names, edges / edges[-1], (edges[codes] + gap / 2 + offsets) / edges[-1])
 
@@ -59,17 +59,18 @@ class Genome:
 
 
 def _natural(name: str) -> list[str | int]:
-    return [int(part) if k % 2 else part for k, part in enumerate(re.split(r"(\d+)", name))]
+    return [int(part) if k % 2 else part.casefold() for k, part in enumerate(re.split(r"(\d+)", name))]
 
 
 def _name_points(axes: Axes, points: list[tuple[float, float, str]], room: tuple[float, float]) -> None:
     """Label each point unless an earlier label lies within `room` of it."""
     named: list[tuple[float, float]] = []
+    backing = {"facecolor": "white", "alpha": 0.8, "linewidth": 0, "pad": 0.8}
     for x, y, text in points:
         if all(abs(x - a) > room[0] or abs(y - b) > room[1] for a, b in named):
             named.append((x, y))
             offset, side = ((-6, 2), "right") if x > 0.8 else ((6, 2), "left")
-            axes.annotate(text, (x, y), offset, textcoords="offset points", ha=side)
+            axes.annotate(text, (x, y), offset, textcoords="offset points", ha=side, bbox=backing)
 
 
 def main_effects(run: Run, genome: Genome) -> Figure:
@@ -118,7 +119,7 @@ def hit_map(run: Run, search: Search, genome: Genome) -> Figure:
     axes.plot([0, 1, 0], [0, 1, 1], color=GREY, linewidth=0.6, zorder=0)
     axes.set(xlim=(-0.01, 1.01), ylim=(-0.01, 1.01), aspect="equal")
     for axis in (axes.xaxis, axes.yaxis):
-        genome.label(axis, 75, run.single_snps)
+        genome.label(axis, 85, run.single_snps)
     if len(hits):
         axes.legend(loc="lower right", bbox_to_anchor=(1, 0.04))
     else:

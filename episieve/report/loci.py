@@ -10,7 +10,7 @@ from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 
 from episieve.report.run import Search
-from episieve.report.style import GREY, INK, WIDTH, p_text, say, short
+from episieve.report.style import INK, WIDTH, p_text, say, short
 
 MOST_LOCI = {2: 6, 3: 4}
 FEW = 5  # a cell of fewer samples is left uncoloured, so that its noise does not set the scale
@@ -26,7 +26,7 @@ def _table(axes: Axes, cells: pd.DataFrame, hit: pd.Series, scale: Normalize, st
     for cell in cells.itertuples():
         row, column = int(cell.GENOTYPE1), int(cell.GENOTYPE2)
         if not cell.N:
-            axes.text(column, row, "n = 0", ha="center", va="center", color=GREY, fontsize=7)
+            axes.text(column, row, "n = 0", ha="center", va="center", color="#666666", fontsize=7)
             continue
         level = float(scale(cell.MEAN))
         if cell.N >= FEW:
@@ -85,12 +85,12 @@ def locus_tables(search: Search, binary: bool) -> Figure:
         cells = search.cells[search.cells["LOCUS"] == hit["LOCUS"]]
         means = cells["MEAN"][cells["N"] >= min(FEW, cells["N"].max())]
         scale, style = Normalize(means.min(), means.max(), clip=True), _number_style(means, binary)
-        remarks = ["Risk" if binary else "Mean", *["not significant"] * (not hit["SIGNIFICANT"])]
-        if hit["FLAGS"] != "NA":
-            remarks.append("flagged " + short(hit["FLAGS"].replace(",", ", "), 30))
-        place.suptitle(
-            f"Locus {hit['LOCUS']:.0f}: {decided_by} {p_text(hit[decided_by])}\n{'; '.join(remarks)}"
-        )
+        verdict = f"{decided_by} {p_text(hit[decided_by])}"
+        if not hit["SIGNIFICANT"]:
+            verdict += ", not significant"
+        elif hit["FLAGS"] != "NA":
+            verdict += f"; {short(hit['FLAGS'].replace(',', ', '), 22)}"
+        place.suptitle(f"Locus {hit['LOCUS']:.0f}: {'risk' if binary else 'mean'} by genotype\n{verdict}")
         for third, axes in enumerate(place.subplots(1, panels, squeeze=False).flat):
             if search.order == 3:
                 axes.set_title(f"{short(hit['SNP3'])} = {_genotypes(hit, 3)[third]}")

@@ -48,6 +48,15 @@ class Search:
         return self.ranked_by != "LOG10P"
 
     @property
+    def sign(self) -> int:
+        """What turns the ranking score into a merit, of which more is better."""
+        return -1 if self.ranked_by == "K2" else 1
+
+    @property
+    def digits(self) -> str:
+        return ".4f" if self.ranked_by == "MI" else ".2f"
+
+    @property
     def too_few_permutations(self) -> bool:
         return len(self.null) > 0 and 1 / (1 + len(self.null)) > self.alpha
 
@@ -93,30 +102,30 @@ def _read(path: Path, text: tuple[str, ...] = (), numbers: tuple[str, ...] = ())
     )
 
 
-def load_run(folder: Path) -> Run:
-    summary, checks = (
-        json.loads((folder / n).read_text("utf-8")) for n in ("summary.json", "work/checks.json")
+def _load_search(folder: Path, order: int, summary: dict[str, Any]) -> Search:
+    name = SETS[order]
+    search = Search(
+        order,
+        summary[name],
+        summary["configuration"]["significance"]["alpha"],
+        _read(folder / f"{name}.tsv", HIT_TEXT, HIT_NUMBERS + HIT_P_VALUES),
+        _read(folder / f"{name}.cells.tsv", numbers=("LOCUS", "GENOTYPE", "N", "MEAN", "LOW", "HIGH")),
+        _read(folder / f"{name}.null.tsv", numbers=(summary[name]["ranked_by"],)).to_numpy().ravel(),
+        load_arrays(folder / "work" / name / "sample.npz"),
     )
-    searches = [
-        Search(
-            order,
-            summary[name],
-            summary["configuration"]["significance"]["alpha"],
-            _read(folder / f"{name}.tsv", HIT_TEXT, HIT_NUMBERS + HIT_P_VALUES),
-            _read(folder / f"{name}.cells.tsv", ("SNP",), ("LOCUS", "GENOTYPE", "N", "MEAN", "LOW", "HIGH")),
-            _read(folder / f"{name}.null.tsv", numbers=(summary[name]["ranked_by"],)).to_numpy().ravel(),
-            load_arrays(folder / "work" / name / "sample.npz"),
-        )
-        for order, name in SETS.items()
-        if name in summary
-    ]
+    if search.joint:
+        search.hits["FLAGS"] = "NA"  # they doubt an interaction, which these scores do not claim
+    return search
+
+
+def load_run(folder: Path) -> Run:
+    summary = json.loads((folder / "summary.json").read_text("utf-8"))
+    single_snps = _read(folder / "work/single_snps.tsv", ("SNP", "CHR"), ("POS", "LOG10P", "EXPLAINED"))
     return Run(
         summary,
-        checks,
+        json.loads((folder / "work/checks.json").read_text("utf-8")),
         _read(folder / "qc/snps.tsv", numbers=("MISSING", "MAF", "P_HWE")),
         _read(folder / "qc/samples.tsv", numbers=("MISSING",)),
-        _read(folder / "work/single_snps.tsv", ("SNP", "CHR"), ("POS", "LOG10P", "EXPLAINED")).set_index(
-            "SNP"
-        ),
-        searches,
+        single_snps.set_index("SNP"),
+        [_load_search(folder, order, summary) for order, name in SETS.items() if name in summary],
     )
