@@ -5,6 +5,11 @@ from dataclasses import dataclass
 from episieve.errors import InputError
 from episieve.kernels.backend import Backend, Problem
 from episieve.kernels.cpu.backend import CpuBackend
+from episieve.kernels.cuda import selfcheck
+from episieve.kernels.cuda.gpu import Gpu, NoGpuError, find_gpu
+from episieve.kernels.cuda.plain import PlainBackend
+from episieve.kernels.cuda.tensor import TensorBackend
+from episieve.kernels.cuda.variants import Variant
 
 
 @dataclass(frozen=True)
@@ -16,9 +21,34 @@ class Device:
         return CpuBackend(problem)
 
 
+@dataclass(frozen=True)
+class GpuDevice(Device):
+    gpu: Gpu
+    backend: selfcheck.Opener
+
+    @classmethod
+    def of(cls, gpu: Gpu, plain: bool = False) -> "GpuDevice":
+        """With the tensor cores, unless the GPU has no one-bit instructions or `plain` is set."""
+        name = f"GPU ({gpu.name}, sm_{gpu.arch})"
+        if plain or not gpu.has_bit_products:
+            reason = "as requested" if plain else "because it has no one-bit tensor cores"
+            return cls("gpu", f"{name}, with plain matrix products {reason}", gpu, PlainBackend)
+        return cls("gpu", f"{name}, with one-bit tensor cores", gpu, TensorBackend)
+
+    def open(self, problem: Problem) -> Backend:
+        selfcheck.check(self.gpu, self.backend, Variant.of(problem, self.gpu.arch))
+        return self.backend(self.gpu, problem)
+
+
 def choose_device(requested: str) -> Device:
-    if requested == "gpu":
-        raise InputError(
-            "The device is set to gpu, but this build has no GPU back end. Set it to cpu or auto."
-        )
-    return Device("cpu", "CPU")
+    if requested == "cpu":
+        return Device("cpu", "CPU, as requested")
+    try:
+        return GpuDevice.of(find_gpu())
+    except NoGpuError as reason:
+        if requested == "gpu":
+            raise InputError(
+                f"The device is set to gpu, but there is none to use, because {reason}. "
+                "Run on a machine with an NVIDIA GPU and CuPy, or set the device to cpu or auto."
+            ) from reason
+        return Device("cpu", f"CPU, because {reason}")

@@ -1,0 +1,94 @@
+"""Before its first search, each kernel must agree with the CPU on a small problem."""
+
+from collections.abc import Callable
+from itertools import combinations
+
+import numpy as np
+
+from episieve.errors import InputError
+from episieve.genotypes import Genotypes
+from episieve.kernels.backend import Problem
+from episieve.kernels.cuda.backend import GpuBackend
+from episieve.kernels.cuda.gpu import Gpu
+from episieve.kernels.cuda.job import survivor_record
+from episieve.kernels.cuda.operands import trait_values
+from episieve.kernels.cuda.variants import Variant
+from episieve.kernels.sieve import cutoffs_for, sieve_constants
+from episieve.scan.exact import MERIT, score_sets
+from episieve.tiles import Tile
+from episieve.traits import Traits, standardise
+
+Opener = Callable[[Gpu, Problem], GpuBackend]
+
+# Each crosses the edge of a block, and the samples go more than once round the pipeline's stages.
+SNPS = {(2, False): 70, (3, False): 19, (2, True): 11, (3, True): 9}
+SAMPLES, PERMUTATIONS, TOP = 2100, {2: 70, 3: 17}, 5
+
+
+def small_problem(variant: Variant) -> Problem:
+    """One that `variant` serves, with cutoffs that let every set pass."""
+    random, n_snps = np.random.default_rng(1), SNPS[variant.order, variant.sweep]
+    calls = random.binomial(2, random.uniform(0.03, 0.5, (n_snps, 1)), (n_snps, SAMPLES))
+    if variant.planes == 3:
+        calls[random.random(calls.shape) < 0.02] = -1
+    values = random.normal(size=SAMPLES)
+    trait = standardise(1.0 * (values > 0.3) if variant.binary else values, variant.binary)
+    rows = [random.permutation(trait) for _ in range(PERMUTATIONS[variant.order] if variant.sweep else 1)]
+    traits = Traits.of(np.array(rows))
+    constants = sieve_constants(traits, SAMPLES)
+    cutoffs = cutoffs_for(np.full(len(traits), -np.inf), variant.score, variant.order, constants)
+    genotypes, positions = Genotypes.from_calls(calls), np.arange(n_snps)
+    return Problem(
+        genotypes, positions, variant.planes == 3, variant.order, variant.score, traits, constants, cutoffs
+    )
+
+
+def _tables(problem: Problem, sets: np.ndarray) -> np.ndarray:
+    """[set and trait, (the set, the trait, sizes, sums)], counted in NumPy."""
+    calls, cells = problem.genotypes.calls(problem.rows), 3**problem.order
+    values = [trait_values(problem, trait) for trait in range(len(problem.traits))]
+    rows = []
+    for snps in sets:
+        called = (calls[snps] >= 0).all(axis=0)
+        cell = np.ravel_multi_index(tuple(calls[snps][:, called]), (3,) * problem.order)
+        sizes = np.bincount(cell, minlength=cells)
+        for trait, value in enumerate(values):
+            rows.append(np.concatenate([snps, [trait], sizes, np.bincount(cell, value[called], cells)]))
+    return np.array(rows, np.int64)
+
+
+def disagreement(gpu: Gpu, opener: Opener, problem: Problem) -> str | None:
+    """What the GPU gets wrong, if anything. `problem` starts with the lowest cutoffs, and they are raised."""
+    backend, order = opener(gpu, problem), problem.order
+    tiles = list(Tile((range(len(problem.rows)),) * order).split(backend.sides))
+    expected = _tables(problem, np.array(list(combinations(range(len(problem.rows)), order))))
+
+    kind = survivor_record(order)
+    parts = [
+        backend.survivors[:found].get().view(kind)[:, 0] for tile in tiles for found in backend.screen(tile)
+    ]
+    survivors = np.concatenate([np.empty(0, kind), *parts])
+    counted = np.column_stack([survivors[field] for field in ("set", "trait", "sizes", "sums")])
+    if not np.array_equal(counted[np.lexsort(counted.T[order::-1])], expected):
+        return "its genotype tables differ"
+
+    sets, which = problem.rows[expected[:, :order]], expected[:, order]
+    merits = score_sets(problem.genotypes, problem.traits, problem.score, sets, which)[:, MERIT]
+    floors = np.sort(merits.reshape(-1, len(problem.traits)), axis=0)[-TOP]
+    problem.cutoffs[:] = cutoffs_for(floors, problem.score, order, problem.constants)
+    given = [tuple(row) for tile in tiles for batch in backend.sift(tile) for row in batch.tolist()]
+    best = set(map(tuple, expected[(merits >= floors[which]) & (merits > -np.inf), : order + 1].tolist()))
+    if not best <= set(given):
+        return "it loses some of the best sets"
+    return "it gives a set twice" if len(set(given)) < len(given) else None
+
+
+def check(gpu: Gpu, opener: Opener, variant: Variant) -> None:
+    if (opener, variant) in gpu.checked:
+        return
+    if fault := disagreement(gpu, opener, small_problem(variant)):
+        raise InputError(
+            f"The GPU ({gpu.name}) failed its check against the CPU: {fault}. Set the device to cpu. "
+            "`python -m episieve.kernels.cuda` writes a file with the details for a bug report."
+        )
+    gpu.checked.add((opener, variant))

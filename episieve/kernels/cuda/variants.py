@@ -1,0 +1,171 @@
+"""The compile-time variants of the kernels: their shapes, and the source that each is compiled from."""
+
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from episieve.kernels.backend import Problem
+from episieve.kernels.cuda.job import JOB, PACKING
+from episieve.kernels.sieve import ABSOLUTE_SLACK, RELATIVE_SLACK, STIRLING
+from episieve.stats.scores import ADDITIVE, INTERACTION, K2, MI
+
+CHUNK = 512  # samples
+CHUNK_BYTES = CHUNK // 8
+THREADS = 256
+FIRST_TENSOR_ARCH, FIRST_AND_ARCH = 75, 80
+WIDEST_SPAN = 64  # the most rows that a block has along an axis
+
+# The float32 bounds have slack for approximate division and roots. float64 is not affected.
+OPTIONS = ("--std=c++17", "--use_fast_math")
+
+
+class Shape(NamedTuple):
+    """See product.cuh. Each is about the largest whose counts and sieve fit in 255 registers."""
+
+    units: int
+    octets: int
+    warps: tuple[int, ...]  # along each axis
+    unroll: int  # sets that a thread screens at once
+
+
+# By order, sweep and planes.
+SHAPES = {
+    (2, False, 2): Shape(4, 2, (2, 4), 4),
+    (2, False, 3): Shape(2, 2, (4, 2), 2),
+    (3, False, 2): Shape(2, 2, (4, 1, 2), 1),
+    (3, False, 3): Shape(1, 1, (8, 1, 1), 1),
+    (2, True, 2): Shape(4, 4, (2, 2, 2), 2),
+    (2, True, 3): Shape(2, 4, (4, 1, 2), 2),
+    (3, True, 3): Shape(1, 2, (4, 2, 1, 1), 1),
+}
+# XOR needs more registers, for the bits set in each row and column and for the chunk in flight.
+XOR_SHAPES = SHAPES | {
+    (2, False, 3): Shape(2, 1, (4, 2), 2),
+    (3, False, 2): Shape(2, 1, (4, 1, 2), 1),
+}
+
+
+class Program(NamedTuple):
+    file: str
+    macros: tuple[tuple[str, float], ...]
+
+    @property
+    def source(self) -> str:
+        """With its headers written out, since CuPy's cache would not notice a change to an included file."""
+        return "".join(f"#define {name} {value}\n" for name, value in self.macros) + _expanded(self.file)
+
+
+def _expanded(file: str) -> str:
+    text = Path(__file__).with_name(file).read_text()
+    return re.sub(r'^#include "(.+)"$', lambda match: _expanded(match[1]), text, flags=re.MULTILINE)
+
+
+def _program(file: str, **macros: float) -> Program:
+    shared = {"JOB_BYTES": JOB.itemsize, "PACKING_BYTES": PACKING.itemsize, "STIRLING": STIRLING}
+    slack = {"RELATIVE_SLACK": RELATIVE_SLACK, "ABSOLUTE_SLACK": ABSOLUTE_SLACK}
+    numbers = {name: int(value) for name, value in macros.items()}
+    return Program(file, tuple((shared | slack | numbers).items()))
+
+
+PANELS = _program("panels.cu")
+
+
+def refine_program(order: int) -> Program:
+    return _program("refine.cu", ORDER=order, THREADS=THREADS)
+
+
+class Variant(NamedTuple):
+    order: int
+    sweep: bool
+    planes: int
+    binary: bool
+    score: int
+    xor: bool  # for sm_75, which has neither the AND instruction nor cp.async
+    tabulate: bool = False
+
+    @classmethod
+    def of(cls, problem: Problem, arch: int) -> "Variant":
+        sweep = len(problem.traits) > 1
+        # Completing a swept triple's table would take a table of pairs for every permutation.
+        planes = 3 if problem.has_missing or (sweep and problem.order == 3) else 2
+        return cls(problem.order, sweep, planes, problem.traits.binary, problem.score, arch < FIRST_AND_ARCH)
+
+    @property
+    def shape(self) -> Shape:
+        return (XOR_SHAPES if self.xor else SHAPES)[self.order, self.sweep, self.planes]
+
+    @property
+    def trait_run(self) -> int:
+        """The columns of the traits come in runs of this many, of which the first is all ones."""
+        return 8 * self.shape.octets if self.sweep else 2
+
+    @property
+    def reuses_pairs(self) -> bool:
+        return self.order == 3 and self.planes == 2
+
+    @property
+    def spans(self) -> tuple[int, ...]:
+        """The rows of a block along each axis."""
+        units, octets, warps, _ = self.shape
+        of_warp = [1] * (len(warps) - 2) + [8, 8 * octets]
+        of_warp[0] *= units
+        return tuple(rows * count for rows, count in zip(of_warp, warps, strict=True))
+
+    @property
+    def stage_bytes(self) -> int:
+        return CHUNK_BYTES * (self.planes * sum(self.spans[: self.order]) + sum(self.spans[self.order :]))
+
+    @property
+    def stages(self) -> int:
+        return 2 if self.xor else 4
+
+    @property
+    def shared_bytes(self) -> int:
+        return self.stages * self.stage_bytes
+
+    @property
+    def tabulating(self) -> "Variant":
+        """The variant that counts the tables of pairs for this one."""
+        return Variant(2, False, 2, True, INTERACTION, self.xor, tabulate=True)
+
+    def _screening(self, file: str, **macros: float) -> Program:
+        return _program(
+            file,
+            ORDER=self.order,
+            SWEEP=self.sweep,
+            PLANES=self.planes,
+            BINARY=self.binary,
+            SCORE=self.score,
+            TRAIT_RUN=self.trait_run,
+            **macros,
+        )
+
+    def plain_program(self) -> Program:
+        return self._screening("plain.cu")
+
+    def tensor_program(self) -> Program:
+        units, octets, warps, unroll = self.shape
+        return self._screening(
+            "sift.cu",
+            TABULATE=self.tabulate,
+            UNITS=units,
+            OCTETS=octets,
+            UNROLL=unroll,
+            STAGES=self.stages,
+            SHARED_BYTES=self.shared_bytes,
+            **{f"WARPS_{axis}": count for axis, count in enumerate((*warps, 1, 1)[:4])},
+        )
+
+
+def all_variants(arch: int) -> list[Variant]:
+    """Every variant that a search can ask for."""
+    scores = [(True, score) for score in (INTERACTION, ADDITIVE, K2, MI)] + [
+        (False, INTERACTION),
+        (False, ADDITIVE),
+    ]
+    return [
+        Variant(order, sweep, planes, binary, score, arch < FIRST_AND_ARCH)
+        for order, sweep, planes in SHAPES
+        for binary, score in scores
+        if order == 2 or score != ADDITIVE
+    ]
