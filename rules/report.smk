@@ -29,6 +29,11 @@ rule single_snps:
         checks=WORK + "/checks.json",
     log:
         LOGS + "/{trait}/single_snps.log",
+    conda:
+        "../envs/search.yaml"
+    threads: 1
+    resources:
+        **sized(minutes_per_gb=20),
     params:
         permuted="permuted" in LABELS,
     script:
@@ -45,6 +50,11 @@ rule sample_sets:
         sample=SEARCH + "/sample.npz",
     log:
         LOGS + "/{trait}/{sets}/sample_sets.log",
+    conda:
+        "../envs/search.yaml"
+    threads: 1
+    resources:
+        **sized(),
     params:
         seed=config["significance"]["seed"],
     script:
@@ -69,6 +79,11 @@ rule report_page:
         ),
     log:
         LOGS + "/{trait}/report.log",
+    conda:
+        "../envs/report.yaml"
+    threads: 1
+    resources:
+        **sized(),
     params:
         resources=lambda wildcards: str(WORKFLOW / "resources" / "report"),
     script:

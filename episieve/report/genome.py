@@ -1,5 +1,6 @@
 """Figures along the genome: the Manhattan plot and the map of hits."""
 
+import math
 import re
 from dataclasses import dataclass
 
@@ -8,12 +9,14 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 
 from episieve.report.run import Run, Search
 from episieve.report.style import BLUE, GREY, INK, MINUS_LOG10P, ORANGE, SKY, WIDTH, dots, legend_above, short
 
 GENOME_WIDE = -np.log10(5e-8)
 MAX_BANDS = 60
+MAPPED_POINTS = 5000  # more would fill the map
 NUMBERED_LOCI = 6
 
 
@@ -41,16 +44,17 @@ class Genome:
     def label(self, axis: Axis, letters: int, snps: pd.DataFrame) -> None:
         """Name as many chromosomes as `letters` has room for. A single one gets positions instead."""
         if len(self.names) == 1:
-            rows = [np.abs(self.places.to_numpy() - place).argmin() for place in np.linspace(0, 1, 5)]
-            positions = snps["POS"].iloc[rows]
-            axis.set_ticks(self.places.iloc[rows], [f"{position:,.0f}" for position in positions])
+            low, high = snps["POS"].min(), snps["POS"].max()
+            positions = [p for p in MaxNLocator(5, integer=True).tick_values(low, high) if low <= p <= high]
+            places = np.interp(positions, [low, high], [self.places.min(), self.places.max()])
+            axis.set_ticks(places, [f"{position:,.0f}" for position in positions])
             axis.set_label_text(f"Position on chromosome {short(self.names[0])}")
             return
         ticks: dict[float, str] = {}
         taken = -1.0
         for name, centre in zip(self.names, (self.edges[1:] + self.edges[:-1]) / 2, strict=True):
             text = short(name, 14)
-            half = (len(text) + 1 if axis.axis_name == "x" else 2.5) / letters / 2  # type: ignore[attr-defined]
+            half = (1.1 * len(text) + 0.8 if axis.axis_name == "x" else 2.5) / letters / 2  # type: ignore[attr-defined]
             if centre - half >= taken:
                 ticks[centre], taken = text, centre + half
         axis.set_ticks(list(ticks), list(ticks.values()))
@@ -94,18 +98,19 @@ def main_effects(run: Run, genome: Genome) -> Figure:
 
 def hit_map(run: Run, search: Search, genome: Genome) -> Figure:
     figure = Figure((6.2, 6.2))
-    axes, hits = figure.subplots(), search.hits
+    axes, hits = figure.subplots(), search.hits[: MAPPED_POINTS // math.comb(search.order, 2)]
+    significant = search.significant[: len(hits)]
     places = np.sort([genome.places.loc[hits[f"SNP{k}"]].to_numpy() for k in search.numbers], axis=0)
     first, second = (places[side] for side in np.triu_indices(search.order, 1))
     flagged = (hits["FLAGS"] != "NA").to_numpy()
-    size = 7 if search.significant.sum() < 200 else 4
+    size = 7 if significant.sum() < 200 else 4
     for chosen, colour, width, marker, label in (
-        (~search.significant, "#c4c4c4", 2.5, "o", "Listed, not significant"),
-        (search.significant & flagged, ORANGE, size, "^", "Significant, flagged"),
-        (search.significant & ~flagged, BLUE, size, "o", "Significant"),
+        (~significant, "#c4c4c4", 2.5, "o", "Listed, not significant"),
+        (significant & flagged, ORANGE, size, "^", "Significant, flagged"),
+        (significant & ~flagged, BLUE, size, "o", "Significant"),
     ):
         dots(axes, first[:, chosen].ravel(), second[:, chosen].ravel(), colour, width, label, marker)
-    best = search.loci[search.loci["SIGNIFICANT"]][:NUMBERED_LOCI]
+    best = hits[significant].drop_duplicates("LOCUS")[:NUMBERED_LOCI]
     points = [
         (x, y, f"{locus:.0f}")
         for row, locus in best["LOCUS"].items()
@@ -121,7 +126,10 @@ def hit_map(run: Run, search: Search, genome: Genome) -> Figure:
     for axis in (axes.xaxis, axes.yaxis):
         genome.label(axis, 85, run.single_snps)
     if len(hits):
-        axes.legend(loc="lower right", bbox_to_anchor=(1, 0.04))
+        title = (
+            f"The best {len(hits):,} of {len(search.hits):,} listed" if len(hits) < len(search.hits) else None
+        )
+        axes.legend(loc="lower right", bbox_to_anchor=(1, 0.04), title=title)
     else:
         axes.text(0.7, 0.25, "No set could be tested.", ha="center")
     return figure
