@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from scipy.special import expit, ndtri
-from scipy.stats import rankdata
 
 from episieve.errors import InputError
 from episieve.stats import glm
@@ -91,7 +90,7 @@ def _design(trait: Trait, table: list[tuple[str, pd.Series]], notes: list[str]) 
 
 def rank_normal(values: np.ndarray) -> np.ndarray:
     """Blom's normal scores; ties share their mean rank."""
-    return ndtri((rankdata(values) - 3 / 8) / (len(values) + 1 / 4))
+    return ndtri((pd.Series(values).rank().to_numpy() - 3 / 8) / (len(values) + 1 / 4))
 
 
 def adjust(

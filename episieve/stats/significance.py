@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import stats
+from scipy.special import bdtr
 
 
 def permutation_p(merits: np.ndarray, null_maxima: np.ndarray) -> np.ndarray:
@@ -37,7 +37,7 @@ def threshold_at(alpha: float, null_maxima: np.ndarray) -> Threshold:
     n = len(null_maxima)
     best_first = np.concatenate([[np.inf], np.sort(null_maxima)[::-1], [-np.inf]])
     rank = int((np.arange(1, n + 2) / (n + 1) <= alpha).sum())
-    fewest, most = (int(count) for count in stats.binom.ppf([0.025, 0.975], n, alpha))
+    fewest, most = np.searchsorted(bdtr(np.arange(n + 1), n, alpha), [0.025, 0.975])
     return Threshold(*best_first[[rank, most + 1, fewest]].tolist())
 
 
