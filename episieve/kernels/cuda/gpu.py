@@ -1,6 +1,5 @@
 """Finding a GPU, claiming it, and launching kernels on it."""
 
-import fcntl
 import os
 import tempfile
 from collections.abc import Sequence
@@ -26,6 +25,8 @@ def claim(bus_ids: Sequence[str]) -> tuple[int, IO[str]]:
     Each GPU has numbered seats, and every first seat is taken before any second one. The lock ends with
     the process, however that ends.
     """
+    import fcntl  # here, so that a search on the CPU does not need it
+
     for seat in count():
         for index, bus_id in enumerate(bus_ids):
             lock = Path(tempfile.gettempdir(), f"episieve-gpu-{os.getuid()}-{bus_id}-{seat}.lock").open("a")  # noqa: SIM115

@@ -86,7 +86,13 @@ def disagreement(gpu: Gpu, opener: Opener, problem: Problem) -> str | None:
 def check(gpu: Gpu, opener: Opener, variant: Variant) -> None:
     if (opener, variant) in gpu.checked:
         return
-    if fault := disagreement(gpu, opener, small_problem(variant)):
+    try:
+        fault = disagreement(gpu, opener, small_problem(variant))
+    except InputError:
+        raise
+    except Exception as error:  # a kernel that does not compile or that crashes
+        fault = f"it stopped with {error!r}"
+    if fault:
         raise InputError(
             f"The GPU ({gpu.name}) failed its check against the CPU: {fault}. Set the device to cpu. "
             "`python -m episieve.kernels.cuda` writes a file with the details for a bug report."

@@ -57,18 +57,20 @@ struct Unit {
     Counted columns[COLUMNS];
 };
 
-__device__ __forceinline__ void sift_unit(const Job& job, int (&set)[DEPTH + 1], int first_column, Unit& unit) {
-    const auto for_each_column = [&](auto action) {
+template <typename Action>
+__device__ __forceinline__ void for_each_column(int first_column, Unit& unit, int& column, Action action) {
 #pragma unroll 1
-        for (int done = 0; done < COLUMNS; done += UNROLL) {
+    for (int done = 0; done < COLUMNS; done += UNROLL) {
 #pragma unroll
-            for (int k = 0; k < UNROLL; ++k) {
-                set[DEPTH] = first_column + (done + k) / 2 * 8 + (done + k) % 2;
-                action(unit.columns[k]);
-            }
-            advance<UNROLL>(unit.columns);
+        for (int k = 0; k < UNROLL; ++k) {
+            column = first_column + (done + k) / 2 * 8 + (done + k) % 2;
+            action(unit.columns[k]);
         }
-    };
+        advance<UNROLL>(unit.columns);
+    }
+}
+
+__device__ __forceinline__ void sift_unit(const Job& job, int (&set)[DEPTH + 1], int first_column, Unit& unit) {
     if constexpr (SWEEP) {
         static_assert(!SWEEP || TRAIT_RUN == 8 * OCTETS, "each warp needs its column of ones");
         int of_ones[COUNTED];
@@ -77,11 +79,11 @@ __device__ __forceinline__ void sift_unit(const Job& job, int (&set)[DEPTH + 1],
             of_ones[k] = __shfl_sync(WHOLE_WARP, unit.columns[0].sums[k], threadIdx.x % 32 / 4 * 4);
         if (!in_tile<ORDER>(job, set)) return;
         const Sizes sizes(job, set, of_ones);
-        for_each_column([&](const Counted& counted) {
+        for_each_column(first_column, unit, set[DEPTH], [&](const Counted& counted) {
             if (is_trait(job, set[DEPTH])) screen(job, set, set[DEPTH], sizes, counted.sums);
         });
     } else {
-        for_each_column([&](const Counted& counted) { sift_set(job, set, counted); });
+        for_each_column(first_column, unit, set[DEPTH], [&](const Counted& counted) { sift_set(job, set, counted); });
     }
 }
 

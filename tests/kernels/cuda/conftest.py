@@ -1,0 +1,28 @@
+import shutil
+
+import pytest
+
+from episieve.kernels.cuda.gpu import Gpu, NoGpuError, find_gpu
+from tests.kernels.cuda.emulation import EmulatedCupy, Machine
+
+
+@pytest.fixture(scope="session")
+def machine(tmp_path_factory):
+    assert shutil.which("g++"), "the tests marked cuda need g++"
+    return Machine(tmp_path_factory.mktemp("kernels"))
+
+
+@pytest.fixture(scope="session")
+def emulate(machine):
+    """Makes an emulated GPU."""
+    return lambda *arguments, **settings: Gpu(EmulatedCupy(machine, *arguments, **settings))
+
+
+@pytest.fixture(scope="session", params=["emulated", "real"])
+def gpu(request, emulate):
+    if request.param == "emulated":
+        return emulate()
+    try:
+        return find_gpu()
+    except NoGpuError as reason:
+        pytest.skip(str(reason))
