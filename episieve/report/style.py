@@ -56,4 +56,6 @@ def legend_above(axes: Axes, columns: int = 4) -> None:
 def p_text(p: float) -> str:
     if np.isnan(p):
         return "NA"
-    return "<1e-300" if p < 1e-300 else f"{p:.2g}" if p >= 0.00095 else f"{p:.1e}".replace("e-0", "e-")
+    if p < 0.00095:
+        return "<1e-300" if p < 1e-300 else f"{p:.1e}".replace("e-0", "e-")
+    return f"{p:.3g}" if 0.01 < p < 0.1 else f"{p:.2g}"  # so that 0.0504 is not shown as 0.05
