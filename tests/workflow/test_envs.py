@@ -1,0 +1,51 @@
+"""The conda environments: exact, in step with pyproject.toml, and named by every rule."""
+
+import re
+import tomllib
+
+import pytest
+import yaml
+from packaging.specifiers import SpecifierSet
+
+from tests.workflow.runs import ROOT
+
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+PINS = dict(pin.split("==") for pin in PROJECT["dependencies"] + PROJECT["optional-dependencies"]["cuda13"])
+PYPI_NAMES = {"matplotlib-base": "matplotlib", "cupy": "cupy-cuda13x"}
+# conda-forge lacks these releases of pyproject.toml. A new pin on either side must be looked at again.
+STAND_INS = {("pandas-plink", "2.2.9"): "2.3.2", ("cupy-cuda13x", "14.2.0"): "14.0.1"}
+ENVIRONMENTS = {path.stem: yaml.safe_load(path.read_text()) for path in (ROOT / "envs").glob("*.yaml")}
+RULES = {
+    name: body
+    for path in sorted((ROOT / "rules").glob("*.smk"))
+    for name, body in re.findall(r"^(?:rule|checkpoint) (\w+):\n((?:    .*\n|\n)+)", path.read_text(), re.M)
+    if re.search(r"^    (script|shell):", body, re.M)
+}
+
+
+@pytest.mark.parametrize("name", sorted(ENVIRONMENTS))
+def test_versions_are_exact_and_those_of_the_package(name):
+    assert ENVIRONMENTS[name]["channels"] == ["conda-forge"]
+    pins = dict(
+        re.fullmatch(r"([\w-]+)==([\d.]+)", pin).groups() for pin in ENVIRONMENTS[name]["dependencies"]
+    )
+    assert pins.pop("python") in SpecifierSet(PROJECT["requires-python"])
+    assert ("cupy" in pins) == pins.pop("cuda-version", "").startswith("13.") == (name == "gpu")
+    for package, version in pins.items():
+        package = PYPI_NAMES.get(package, package)
+        assert version == STAND_INS.get((package, PINS[package]), PINS[package]), package
+
+
+@pytest.mark.parametrize("name", sorted(ENVIRONMENTS))
+def test_each_environment_is_isolated_from_the_host(name):
+    assert (ROOT / f"envs/{name}.post-deploy.sh").read_text() == (ROOT / "envs/isolate.sh").read_text()
+
+
+def test_every_rule_names_an_environment_and_its_resources():
+    assert {"import_genotypes", "search_shard"} < set(RULES)
+    wanted = [
+        rf'conda:\s+(SEARCH_ENV|"\.\./envs/({"|".join(ENVIRONMENTS)})\.yaml")',
+        "threads:",
+        r"sized\(|runtime=",
+    ]
+    assert [name for name, body in RULES.items() if not all(re.search(part, body) for part in wanted)] == []
