@@ -42,6 +42,9 @@ SHAPES = {
 XOR_SHAPES = SHAPES | {
     (2, False, 3): Shape(2, 1, (4, 2), 2),
     (3, False, 2): Shape(2, 1, (4, 1, 2), 1),
+    (2, True, 2): Shape(2, 4, (2, 2, 2), 2),
+    (2, True, 3): Shape(1, 4, (4, 1, 2), 2),
+    (3, True, 3): Shape(1, 1, (4, 2, 1, 1), 1),
 }
 
 

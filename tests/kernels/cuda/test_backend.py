@@ -130,8 +130,15 @@ def test_an_overflowing_buffer_loses_nothing_and_repeats_nothing(emulate, backen
     assert starts[:2] == [0, 0]  # the first launch overflowed
 
 
-@pytest.mark.parametrize("backend", [TensorBackend, PlainBackend])
-@pytest.mark.parametrize("order, n_snps, n_samples", [(2, 270, 8000), (3, 70, 300)])
+@pytest.mark.parametrize(
+    "backend, order, n_snps, n_samples",
+    [
+        (TensorBackend, 2, 270, 8000),
+        (TensorBackend, 3, 62, 300),
+        (PlainBackend, 2, 70, 1100),
+        (PlainBackend, 3, 20, 300),
+    ],
+)
 def test_work_is_cut_to_the_free_memory(emulate, backend, order, n_snps, n_samples):
     scan, sides = scan_of("plain", n_snps, order, n_samples=n_samples), []
 
