@@ -91,7 +91,7 @@ def throughput(table: pd.DataFrame) -> Figure:
         varied = rows["VARIED"].iloc[0]
         _lines(axes, rows, varied.upper(), "RATE", "TOOL")
         _logarithmic(axes, "x", "y")
-        axes.set(title=rows["SETS"].iloc[0].capitalize(), xlabel=varied, ylabel=RATE, ylim=(1, 2000))
+        axes.set(title=rows["SETS"].iloc[0].capitalize(), xlabel=varied, ylabel=RATE)
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=3)
     return figure
 

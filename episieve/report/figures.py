@@ -6,11 +6,11 @@ from pathlib import Path
 import matplotlib.style
 from matplotlib.figure import Figure
 
-from episieve.files import atomic
 from episieve.report.distributions import permutation_null, quality, quantiles
 from episieve.report.genome import Genome, hit_map, main_effects
 from episieve.report.loci import locus_tables
 from episieve.report.run import Run
+from episieve.report.saving import save_figure
 
 
 def _figures(run: Run) -> Iterator[tuple[str, Figure]]:
@@ -29,10 +29,6 @@ def save_figures(run: Run, folder: Path, resources: Path) -> dict[str, tuple[Pat
     saved = {}
     with matplotlib.style.context(["default", resources / "figures.mplstyle"]):
         for name, figure in _figures(run):
-            with atomic(folder / f"{name}.png") as scratch:
-                figure.savefig(scratch, format="png")
-            figure.set_layout_engine("none")  # the layout is the dearer half of drawing, and is done
-            with atomic(folder / f"{name}.pdf") as scratch:
-                figure.savefig(scratch, format="pdf", metadata={"CreationDate": None})
+            save_figure(figure, folder / f"{name}.png", folder / f"{name}.pdf")
             saved[name] = folder / f"{name}.png", figure.get_figwidth()
     return saved
