@@ -1,6 +1,7 @@
 """`--sdm conda`. Needs conda on the PATH; SNAKEMAKE_CONDA_PREFIX keeps the environments between runs."""
 
 import json
+import sys
 
 import pytest
 import yaml
@@ -10,10 +11,11 @@ from tests.workflow.runs import ROOT, importing_first, tables
 pytestmark = pytest.mark.conda
 EXAMPLE = {"search": {"orders": [2]}, "significance": {"permutations": 100}}
 
-# Notes that it was imported, and then acts as if it were absent.
+# Notes which Python imported it, and then acts as if it were absent.
 BAIT = """
-import pathlib, sys
-pathlib.Path({leaks!r}, __name__).write_text(sys.executable)
+import sys
+with open({leaks!r} + "/" + __name__, "a") as file:
+    print(sys.executable, file=file)
 raise ModuleNotFoundError(name=__name__)
 """
 
@@ -39,6 +41,9 @@ def test_conda_gives_the_same_tables_without_the_hosts_packages(tmp_path, run_wo
         conda, EXAMPLE, "--sdm", "conda", env=importing_first(host) | {"PYTHONUSERBASE": str(tmp_path)}
     )
     assert tables(conda / "results") == tables(local / "results")
-    assert {leak.name: leak.read_text() for leak in leaks.iterdir()} == {}
+    # Snakemake itself runs on the host, and imports pandas.
+    assert {leak.name: set(leak.read_text().splitlines()) for leak in leaks.iterdir()} == {
+        "bottleneck": {sys.executable}
+    }
     versions = json.loads((conda / "results/phenotype/summary.json").read_text())["versions"]
     assert versions["python"] == python
