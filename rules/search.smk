@@ -130,7 +130,9 @@ rule plan:
         "../scripts/plan.py"
 
 
-rule check_hours:
+# A checkpoint, so that Snakemake looks at the shards again once it is done. While it is pending, Snakemake
+# takes every job that has it as an ancient input to be up to date, whatever else has changed.
+checkpoint check_hours:
     """Refuse a run that is expected to take longer than `max_hours`, before any shard starts."""
     input:
         PLANS,
