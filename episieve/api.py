@@ -1,5 +1,6 @@
 """`episieve.search`: from arrays to a table of hits."""
 
+from concurrent.futures import ThreadPoolExecutor
 from numbers import Integral
 
 import numba
@@ -25,19 +26,21 @@ def _whole_number(name: str, value: object, low: int, high: int) -> int:
     return int(value)
 
 
-def _encode(calls: np.ndarray, present: np.ndarray) -> Genotypes:
+def _encode(calls: np.ndarray, present: np.ndarray, threads: int) -> Genotypes:
     """The genotypes of the samples flagged in `present`, counting minor alleles."""
     n_samples = int(present.sum())
     planes = np.empty((len(calls), 3, words_for(n_samples)), np.uint64)
-    for rows in row_blocks(*calls.shape):
+
+    def encode(rows: slice) -> None:
         block = calls[rows] if present.all() else calls[rows].compress(present, axis=1)
-        if block.max() > 2:
-            raise InputError(
-                f"genotypes holds {block.max()}. Use 0, 1 or 2, and a negative number for missing."
-            )
+        if (highest := block.max()) > 2:
+            raise InputError(f"genotypes holds {highest}. Use 0, 1 or 2, and a negative number for missing.")
         planes[rows] = pack(block)
         counts = np.bitwise_count(planes[rows]).sum(axis=2, dtype=np.int64)
         flip(planes[rows], counts[:, ONE] + 2 * counts[:, TWO] > n_samples - counts[:, MISSING], n_samples)
+
+    with ThreadPoolExecutor(threads) as pool:
+        list(pool.map(encode, row_blocks(*calls.shape)))
     return Genotypes(planes, n_samples)
 
 
@@ -91,7 +94,7 @@ def search(
         raise InputError("phenotype does not vary. It needs cases and controls, or different measurements.")
     kind, chosen = score_number(score, order, distinct == 2), choose_device(device)
 
-    encoded, trait = _encode(calls, present), standardise(values[present], distinct == 2)
+    encoded, trait = _encode(calls, present, threads), standardise(values[present], distinct == 2)
     space = space_of(encoded, order)
     n_sets = space.whole.n_sets
     with progress_bar(n_sets * (1 + permutations), "episieve") as progress:

@@ -9,9 +9,9 @@ import numpy as np
 class BestSets:
     """The `top` sets of highest merit. Ties go to the set whose SNPs come first."""
 
-    def __init__(self, top: int, order: int) -> None:
+    def __init__(self, top: int, order: int, floor: float = -np.inf) -> None:
         self.top = top
-        self.floors = np.full(1, -np.inf)  # a set below this merit cannot be among the best
+        self.floors = np.full(1, floor)  # a set below this merit is not kept
         self._sets, self._merits = [np.empty((0, order), np.int64)], [np.empty(0)]
         self._unsorted = 0
 

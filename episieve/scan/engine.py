@@ -1,5 +1,6 @@
 """Run a back end over tiles, score its candidates exactly, and raise its cutoffs as the best improve."""
 
+import math
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -15,8 +16,11 @@ from episieve.scan.best import BestSets, Maxima
 from episieve.scan.exact import MERIT, score_sets
 from episieve.scan.permutations import permuted_traits
 from episieve.scan.space import Space
+from episieve.stats.scores import ADDITIVE, INTERACTION
 from episieve.tiles import Tile
 from episieve.traits import Traits
+
+SHORT_SEARCH = 2e12  # sets x samples
 
 
 @dataclass(frozen=True)
@@ -34,8 +38,18 @@ class Scan:
 
     def best_sets(self, top: int) -> tuple[np.ndarray, np.ndarray]:
         """The best sets of the observed trait as rows of the genotypes, and their merits."""
+        traits, n_sets = Traits.of(self.trait[None]), sum(tile.n_sets for tile in self.tiles)
+        expected = 2 * top + 100
+        if self.score in (INTERACTION, ADDITIVE) and expected < n_sets < SHORT_SEARCH / len(self.trait):
+            # Much of a short search goes on sets that better ones replace. So start from the P value that
+            # `expected` sets should beat by chance, and search again from the bottom if too few do.
+            hopeful = BestSets(top, self.space.order, math.log10(n_sets / expected))
+            self.run(traits, hopeful)
+            if len((ranked := hopeful.ranked())[1]) == top:
+                return ranked
+            self.progress(-n_sets)
         best = BestSets(top, self.space.order)
-        self.run(Traits.of(self.trait[None]), best)
+        self.run(traits, best)
         return best.ranked()
 
     def null_maxima(self, permutations: int, seed: int, strata: np.ndarray | None = None) -> np.ndarray:

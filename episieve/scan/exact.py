@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from episieve.bits import popcount
+from episieve.bits import popcount, trailing_zeros
 from episieve.compiled import compiled, inner
 from episieve.genotypes import MISSING, ONE, TWO, Genotypes
 from episieve.stats.scores import ADDITIVE, K2, MI, interaction_test, k2, mutual_information
@@ -51,11 +51,11 @@ def _sum_values(
     planes: np.ndarray, snps: np.ndarray, values: np.ndarray, sizes: np.ndarray, sums: np.ndarray
 ) -> float:
     """Returns the sum of squares. Sums run in sample order, whatever the order of SNPs and alleles."""
-    for cell in range(len(sizes)):
-        sizes[cell] = sums[cell] = 0.0
-    cells, squares, bit = np.empty(64, np.uint64), 0.0, np.uint64(1)
+    # Samples take turns on four tables, so that an addition seldom waits for the one before.
+    moments, squares = np.zeros((28, 4, 2)), np.zeros(64)
+    cells, bit, unused = np.empty(64, np.uint64), np.uint64(1), np.uint64(27)
     for word in range(planes.shape[2]):
-        absent = np.uint64(0)
+        absent, first = np.uint64(0), np.uint64(64 * word)
         for k in range(64):
             cells[k] = 0
         for snp in snps:
@@ -64,13 +64,21 @@ def _sum_values(
             for k in range(64):
                 shift = np.uint64(k)
                 cells[k] = np.uint64(3) * cells[k] + (one >> shift & bit) + ((two >> shift & bit) << bit)
-        for k in range(min(64, len(values) - 64 * word)):
-            if not absent >> np.uint64(k) & bit:
-                value = values[64 * word + k]
-                sizes[cells[k]] += 1
-                sums[cells[k]] += value
-                squares += value * value
-    return squares
+        while absent:
+            cells[trailing_zeros(absent)] = unused
+            absent &= absent - bit
+        samples = np.uint64(min(64, len(values) - 64 * word))
+        for at in range(samples):
+            squares[at] += values[first + at] ** 2 * (cells[at] != unused)
+        for at in range(samples):
+            moments[cells[at], at & np.uint64(3), 0] += 1
+            moments[cells[at], at & np.uint64(3), 1] += values[first + at]
+    for cell in range(len(sizes)):
+        sizes[cell] = sums[cell] = 0.0
+        for turn in range(4):
+            sizes[cell] += moments[cell, turn, 0]
+            sums[cell] += moments[cell, turn, 1]
+    return squares.sum()
 
 
 @compiled

@@ -1,7 +1,7 @@
 """Column sums of chosen rows of a panel, by carry-save adders (the Harley-Seal scheme).
 
-A sum is kept bit-sliced: vector d holds binary digit d of every lane. Adding a row costs five logical
-instructions per vector, or two with AVX-512, whatever the number of lanes in it.
+A sum is kept bit-sliced: vector d holds binary digit d of every lane. Adding a row costs four and a half
+logical instructions per vector, or two with AVX-512, whatever the number of lanes in it.
 """
 
 from collections.abc import Iterator
@@ -33,24 +33,44 @@ STEP = 16  # rows per turn of the loop; lists are padded to it
 SEGMENT = 240  # rows whose sum fits in a byte
 
 
-def _full_adder(a: Value, b: Value, c: Value) -> tuple[Value, Value]:
-    """The carry and the sum."""
+# Two bits to add, x and y. Without ternary logic they are held as (x, x ^ y), which saves instructions.
+Pair = tuple[Value, Value]
+
+
+def _pair(x: Value, y: Value) -> Pair:
+    return (x, y) if TERNARY_LOGIC else (x, x ^ y)
+
+
+def _add_pair(digit: Value, pair: Pair) -> tuple[Value, Value]:
+    """The new digit and the carry."""
+    x, other = pair
     if TERNARY_LOGIC:
-        name = f"llvm.x86.avx512.pternlog.q.{64 * a.lanes}"
-        return a.call(name, b.value, c.value, I32(0xE8)), a.call(name, b.value, c.value, I32(0x96))
-    odd = a ^ b
-    return a & b | odd & c, odd ^ c
+        name = f"llvm.x86.avx512.pternlog.q.{64 * x.lanes}"
+        odd, majority = (digit.call(name, x.value, other.value, I32(table)) for table in (0x96, 0xE8))
+        return odd, majority
+    total = digit ^ other
+    return total, total ^ (other | x ^ digit)
 
 
-def _add_rows(rows: Iterator[list[Value]], digits: list[list[Value]], level: int) -> list[Value]:
-    """Add 2^level rows into the digits below `level`, and return the carries out of them."""
+def _add_two_pairs(digit: Value, first: Pair, second: Pair) -> tuple[Value, Pair]:
+    """The new digit and both carries. Eight gates do it, as Demenkov et al. (2010) found."""
+    middle, carry = _add_pair(digit, first)
+    if TERNARY_LOGIC:
+        total, next_carry = _add_pair(middle, second)
+        return total, (carry, next_carry)
+    (x, differ), (y, next_differ) = first, second
+    return middle ^ next_differ, (carry, (differ | x ^ digit) ^ (y ^ middle) & (next_differ ^ -1))
+
+
+def _add_rows(rows: Iterator[list[Value]], digits: list[list[Value]], level: int) -> list[Pair]:
+    """Add 2^(level + 1) rows into the digits below `level`. Returns each piece's two carries out of them."""
     if level == 0:
-        return next(rows)
+        return list(map(_pair, next(rows), next(rows)))
     first, second = _add_rows(rows, digits, level - 1), _add_rows(rows, digits, level - 1)
     carries = []
     for piece, a, b in zip(digits, first, second, strict=True):
-        carry, piece[level - 1] = _full_adder(a, b, piece[level - 1])
-        carries.append(carry)
+        piece[level - 1], pair = _add_two_pairs(piece[level - 1], a, b)
+        carries.append(pair)
     return carries
 
 
@@ -78,7 +98,8 @@ def _emit(planes: int, vector_bits: int, arguments: list[Value]) -> None:
             offsets = (members.load(k + row).resized(I64) for row in range(STEP))
             rows = ([panel.load(offset + at, words) for at, words in pieces] for offset in offsets)
             digits = [[digit.get() for digit in piece[:4]] for piece in state]
-            for piece, low, carry in zip(state, digits, _add_rows(rows, digits, 4), strict=True):
+            for piece, low, pair in zip(state, digits, _add_rows(rows, digits, 3), strict=True):
+                low[3], carry = _add_pair(low[3], pair)
                 for variable, digit in zip(piece, low, strict=False):
                     variable.set(digit)
                 for variable in piece[4:]:

@@ -6,18 +6,28 @@ whole set and has the permutations in the lanes. All else is shared.
 
 import threading
 from collections.abc import Iterator
+from itertools import count, product
 
 import numpy as np
 
-from episieve.genotypes import pack_bits
+from episieve.genotypes import pack_bits, words_for
 from episieve.kernels.backend import Problem
 from episieve.kernels.cpu.adders import column_sums
 from episieve.kernels.cpu.members import Masks, list_members
-from episieve.kernels.cpu.panels import LANES, PLANE_WORDS, aligned_zeros, empty_panels, fill_panel
+from episieve.kernels.cpu.panels import (
+    CHUNK_WORDS,
+    LANES,
+    PLANE_WORDS,
+    Layers,
+    aligned_zeros,
+    empty_panels,
+    fill_panel,
+)
 from episieve.kernels.cpu.pivots import Pivots, pivots_of
 from episieve.kernels.cpu.screen import SWEEP_LANES, Variant, screen
 from episieve.kernels.cpu.sift import QUOTA, Kernel, Panel, Workspace, sift_panel, sum_over_missing
 from episieve.kernels.cpu.simd import VECTOR_BITS
+from episieve.kernels.cpu.value_sums import VALUE_LANES, VALUE_RANGE, value_sums
 from episieve.kernels.sieve import MAX_DF
 from episieve.tiles import Tile
 
@@ -42,20 +52,34 @@ def _masks(problem: Problem, sweep: bool) -> Masks:
     return Masks(*(np.array(column) for column in zip(*terms, strict=True)))
 
 
-def _permutation_layers(problem: Problem, traits: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Layers, their weights, and the rounded values [sample, lane] if missing calls need them."""
+def _case_layers(cases: np.ndarray) -> Layers:
+    layers = Layers.single(2, cases.shape[1])
+    lanes = np.pad(cases, ((0, SWEEP_LANES - len(cases)), (0, 0))).reshape(2, LANES, -1)
+    fill_panel(lanes.swapaxes(0, 1).copy(), layers.panels[0])
+    return layers
+
+
+def _value_layers(rounded: np.ndarray) -> Layers:
+    """A layer for each VALUE_LANES permutations, and for each digit to the base VALUE_RANGE."""
+    digits, rest, half = [], rounded, VALUE_RANGE // 2
+    while not digits or rest.any():
+        digits.append(((rest + half) % VALUE_RANGE - half).astype(np.int16))
+        rest = (rest + half) // VALUE_RANGE
+    places = list(product(range(len(digits)), range(0, len(rounded), VALUE_LANES)))
+    panels = empty_panels(len(places), 2, words_for(rounded.shape[1]))
+    for panel, (digit, lane) in zip(panels.view(np.int16), places, strict=True):
+        for rows, first in zip(panel[:, 1:], count(0, 64 * CHUNK_WORDS)):
+            values = digits[digit][lane : lane + VALUE_LANES, first : first + len(rows)].T
+            rows[: len(values), : values.shape[1]] = values
+    powers, lanes = np.array(places).T.copy()
+    return Layers(panels, lanes, VALUE_RANGE**powers)
+
+
+def _permutation_layers(problem: Problem, traits: slice) -> tuple[Layers, np.ndarray]:
+    """With the rounded values [sample, lane], if missing calls need them."""
     rounded = problem.constants.rounded(problem.traits.values[traits])
-    if problem.traits.binary:
-        digits, weights = [problem.traits.cases[traits]], np.ones(1, np.int64)
-    else:
-        weights = 1 << np.arange(max(1, int(np.maximum(rounded[0], ~rounded[0]).max())).bit_length() + 1)
-        digits = [pack_bits(rounded & int(weight) != 0) for weight in weights]
-        weights[-1] *= -1  # two's complement
-    layers = empty_panels(len(digits), 2, digits[0].shape[1])
-    for layer, bits in zip(layers, digits, strict=True):
-        lanes = np.pad(bits, ((0, SWEEP_LANES - len(bits)), (0, 0))).reshape(2, LANES, -1)
-        fill_panel(lanes.swapaxes(0, 1).copy(), layer)
-    return layers, weights, np.ascontiguousarray(rounded.T if problem.has_missing else rounded.T[:0])
+    layers = _case_layers(problem.traits.cases[traits]) if problem.traits.binary else _value_layers(rounded)
+    return layers, np.ascontiguousarray(rounded.T if problem.has_missing else rounded.T[:0])
 
 
 class CpuBackend:
@@ -73,9 +97,11 @@ class CpuBackend:
             first: _permutation_layers(problem, slice(first, first + SWEEP_LANES))
             for first in range(0, n_traits if sweep else 0, SWEEP_LANES)
         }
-        panel_bytes = n_samples * self.planes * LANES // 8 * (len(self.permutations[0][1]) if sweep else 1)
+        panel_bytes = (
+            n_samples * self.planes * LANES // 8 * (len(self.permutations[0][0].lanes) if sweep else 1)
+        )
         self.kernel = Kernel(
-            column_sums(self.planes, vector_bits).address,
+            (value_sums() if sweep and not binary else column_sums(self.planes, vector_bits)).address,
             screen(self.variant).address,
             problem.score,
             sweep,
@@ -111,33 +137,23 @@ class CpuBackend:
     def _snp_panels(self, planes: np.ndarray, last: np.ndarray, snps: range) -> Iterator[tuple[int, Panel]]:
         problem = self.problem
         rounded = problem.constants.rounded(problem.traits.values).reshape(-1, 1)
-        layers, lost = (
-            empty_panels(1, self.planes, planes.shape[2]),
-            self._lost(planes, rounded, 1).repeat(LANES, 1),
-        )
+        layers = Layers.single(self.planes, planes.shape[2])
+        lost = self._lost(planes, rounded, 1).repeat(LANES, 1)
         for first in snps[::LANES]:
             lanes = self._planes(slice(first, min(first + LANES, snps.stop)))
-            fill_panel(lanes, layers[0])
+            fill_panel(lanes, layers.panels[0])
             squares = np.full(LANES, problem.constants.squares)
             lost_lanes = self._lost(lanes, rounded, 1)[:, 0]
             squares[: len(lost_lanes)] -= lost_lanes
             first_lanes = np.maximum(last + 1 - first, 0)
-            yield (
-                first,
-                Panel(layers, np.ones(1, np.int64), len(lanes), first_lanes, _blank_cutoffs(), squares, lost),
-            )
+            yield first, Panel(layers, len(lanes), first_lanes, _blank_cutoffs(), squares, lost)
 
     def _permutation_panels(self, planes: np.ndarray, n_pivots: int) -> Iterator[tuple[int, Panel]]:
-        squares, first_lanes = (
-            np.full(SWEEP_LANES, self.problem.constants.squares),
-            np.zeros(n_pivots, np.int64),
-        )
-        for first, (layers, weights, rounded) in self.permutations.items():
-            n_lanes, lost = (
-                min(SWEEP_LANES, len(self.problem.traits) - first),
-                self._lost(planes, rounded, SWEEP_LANES),
-            )
-            yield first, Panel(layers, weights, n_lanes, first_lanes, _blank_cutoffs(), squares, lost)
+        squares = np.full(SWEEP_LANES, self.problem.constants.squares)
+        for first, (layers, rounded) in self.permutations.items():
+            n_lanes = min(SWEEP_LANES, len(self.problem.traits) - first)
+            lost = self._lost(planes, rounded, SWEEP_LANES)
+            yield first, Panel(layers, n_lanes, np.zeros(n_pivots, np.int64), _blank_cutoffs(), squares, lost)
 
     def sift(self, tile: Tile) -> Iterator[np.ndarray]:
         sweep = self.variant.sweep

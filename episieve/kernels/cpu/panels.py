@@ -5,6 +5,8 @@ to a plane. Samples come in chunks that stay in the level-2 cache. Row 0 of each
 lists of rows. Lane t is bit 8 (t % 32) + t // 32 of its plane, which is where `adders` looks for it.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from episieve.compiled import compiled
@@ -13,6 +15,18 @@ LANES = 256
 PLANE_WORDS = LANES // 64
 CHUNK_WORDS = 64
 EMPTY = np.uint64(0)
+
+
+class Layers(NamedTuple):
+    """Panels whose column sums make up the counts. Only a quantitative trait's permutations need several."""
+
+    panels: np.ndarray  # uint64 [layer, chunk, row, word]
+    lanes: np.ndarray  # the first lane that each layer adds to
+    weights: np.ndarray  # of each layer; 1 for the first that adds to its lanes, and for no other
+
+    @classmethod
+    def single(cls, planes: int, words: int) -> "Layers":
+        return cls(empty_panels(1, planes, words), np.zeros(1, np.int64), np.ones(1, np.int64))
 
 
 def aligned_zeros(shape: tuple[int, ...], dtype: type) -> np.ndarray:

@@ -142,21 +142,15 @@ def _needed(cutoff: float, binary: bool, residual: float, constants: Constants) 
 
 @inner
 def may_reach(
-    work: np.ndarray,
-    cells: int,
-    score: int,
-    constants: Constants,
-    squares: float,
-    cutoffs: np.ndarray,
-    lane: int,
+    work: np.ndarray, cells: int, score: int, constants: Constants, squares: float, cutoffs: np.ndarray
 ) -> bool:
-    """Whether the table in rows SIZES and SUMS of `work` may reach column `lane` of the cutoffs."""
+    """Whether the table in rows SIZES and SUMS of `work` may reach the cutoff for its DF."""
     binary = constants.step == 0
     residual = squares
     if not binary:
         for cell in range(cells):
             residual -= work[SUMS, cell] ** 2 / max(work[SIZES, cell], 1.0)
-    needed = _needed(cutoffs[1, lane], binary, residual, constants)
+    needed = _needed(cutoffs[1], binary, residual, constants)
     if score == K2:
         controls = constants.n_samples - constants.n_cases
         null_loss = constants.n_cases * constants.case_loss + controls * constants.control_loss
@@ -178,7 +172,7 @@ def may_reach(
         work[FIT, cell] = work[SIZES, cell] if binary else work[SUMS, cell]
         work[OTHER_FIT, cell] = work[SIZES, cell]
     first_line, last_line, most_df = (0, PAIR_LINES, 4) if cells == 9 else (PAIR_LINES, len(LINES), 8)
-    needed = _needed(cutoffs[max(0, most_df - empty), lane], binary, residual, constants)
+    needed = _needed(cutoffs[max(0, most_df - empty)], binary, residual, constants)
     previous = math.inf
     for _ in range(30):
         if binary:
@@ -190,7 +184,7 @@ def may_reach(
         if empty:
             sizes = work[SIZES, :cells]
             df, empty = occupied_cells(sizes) - independent_terms(lower_order_terms(cells), sizes)[1], 0
-            needed = _needed(cutoffs[df, lane], binary, residual, constants)
+            needed = _needed(cutoffs[df], binary, residual, constants)
             if df == 0 or bound < needed:
                 return False
         if 8 * (previous - bound) <= bound - needed:  # falling too slowly to get there

@@ -8,6 +8,7 @@ from episieve.bits import trailing_zeros
 from episieve.compiled import compiled, inner
 from episieve.genotypes import MISSING
 from episieve.kernels.cpu.members import Masks, Members
+from episieve.kernels.cpu.panels import Layers
 from episieve.kernels.cpu.pivots import Pivots
 from episieve.kernels.cpu.refine import SIZES, SUMS, WORK_ROWS, may_reach
 from episieve.kernels.cpu.simd import address_of, call_native
@@ -27,10 +28,7 @@ class Kernel(NamedTuple):
 
 
 class Panel(NamedTuple):
-    """A quantitative trait's permutations have a layer for each binary digit; all else has one layer."""
-
-    layers: np.ndarray  # uint64 [layer, chunk, row, word]
-    weights: np.ndarray  # of each layer; the first is 1
+    layers: Layers
     n_lanes: int
     first_lanes: np.ndarray  # of each pivot
     cutoffs: np.ndarray  # float32 [DF, lane]
@@ -49,33 +47,30 @@ def _count(
     kernel: Kernel,
     members: Members,
     masks: Masks,
-    panel: Panel,
+    layers: Layers,
     first: int,
     stop: int,
     counts: np.ndarray,
     slot: int,
 ) -> None:
     """Count the groups `first` to `stop` into the rows of `counts` from `slot` on."""
-    layers, bounds, moments, weights = panel.layers, members.bounds, masks.moments, masks.weights
-    n_layers, chunks, n_masks = layers.shape[0], layers.shape[1], len(moments)
-    offsets, sums, moment_bytes = address_of(members.offsets), address_of(counts), 256 * layers.shape[3]
-    for layer in range(n_layers):
+    panels, bounds, moments = layers.panels, members.bounds, masks.moments
+    chunks, n_masks, moment_lanes = panels.shape[1], len(moments), 64 * panels.shape[3]
+    for layer in range(len(panels)):
         for chunk in range(chunks):
-            rows = address_of(layers) + (layer * chunks + chunk) * layers.strides[1]
+            rows = address_of(panels) + (layer * chunks + chunk) * panels.strides[1]
+            opening = chunk == 0 and layers.weights[layer] == 1
             for group in range(first, stop):
                 at = (group * chunks + chunk) * n_masks
+                block = (slot + group - first) * counts.shape[1] + layers.lanes[layer]
                 for mask in range(n_masks):
                     start, length = bounds[at + mask], bounds[at + mask + 1] - bounds[at + mask]
-                    fresh = layer == 0 and chunk == 0 and (mask == 0 or moments[mask] != moments[mask - 1])
+                    fresh = opening and (mask == 0 or moments[mask] != moments[mask - 1])
                     if length or fresh:
-                        target = (
-                            sums + (slot + group - first) * counts.strides[0] + moments[mask] * moment_bytes
-                        )
-                        weight = weights[mask] * panel.weights[layer]
-                        call_native(
-                            kernel.column_sums,
-                            (rows, offsets + 2 * start, length, target, weight, int(fresh)),
-                        )
+                        offsets = address_of(members.offsets) + 2 * start
+                        sums = address_of(counts) + 4 * (block + moments[mask] * moment_lanes)
+                        weight = masks.weights[mask] * layers.weights[layer]
+                        call_native(kernel.column_sums, (rows, offsets, length, sums, weight, int(fresh)))
 
 
 @compiled
@@ -90,7 +85,7 @@ def sift_panel(
     stop: int,
 ) -> tuple[int, int]:
     """Sift from `pivot` on, until `stop` or QUOTA. Returns the next pivot and the number of candidates."""
-    counts, tables, candidates = workspace
+    (counts, tables, candidates), layers = workspace, panel.layers
     first_group, subsets, cells = pivots.first_group, pivots.first_group.shape[1], tables.shape[2]
     smaller = first_group[0, subsets - 1]
     own = (len(pivots.groups) - smaller) // len(first_group)
@@ -100,12 +95,12 @@ def sift_panel(
     for lane in range(len(squares)):
         squares[lane] = panel.squares[lane] - margin
     if pivot == 0:
-        _count(kernel, members, masks, panel, np.int64(0), smaller, counts, np.int64(0))
+        _count(kernel, members, masks, layers, np.int64(0), smaller, counts, np.int64(0))
 
     found = 0
     while pivot < stop and found < QUOTA:
         first, end = pivot, min(pivot + kernel.batch, stop)
-        _count(kernel, members, masks, panel, smaller + first * own, smaller + end * own, counts, smaller)
+        _count(kernel, members, masks, layers, smaller + first * own, smaller + end * own, counts, smaller)
         for pivot in range(first, end):
             for subset in range(subsets):
                 places[1, subset] = first_group[pivot, subset]
@@ -133,16 +128,8 @@ def sift_panel(
                         work[SIZES, cell] = tables[survivor, 0, cell, k]
                         work[SUMS, cell] = tables[survivor, 1, cell, k]
                     lane = survivors[survivor, 0] + k
-                    column = lane if kernel.sweep else 0
-                    if may_reach(
-                        work,
-                        cells,
-                        kernel.score,
-                        kernel.constants,
-                        float(squares[lane]),
-                        panel.cutoffs,
-                        column,
-                    ):
+                    cutoffs, left = panel.cutoffs[:, lane if kernel.sweep else 0], float(squares[lane])
+                    if may_reach(work, cells, kernel.score, kernel.constants, left, cutoffs):
                         candidates[found, 0], candidates[found, 1] = pivot, lane
                         found += 1
         pivot = end

@@ -131,6 +131,9 @@ class Value:
         resize = self.builder.zext if element.width > self.element.width else self.builder.trunc
         return self._new(resize(self.value, _shaped(element, self.lanes)))
 
+    def sign_extended(self, element: ir.IntType) -> "Value":
+        return self._new(self.builder.sext(self.value, _shaped(element, self.lanes)))
+
     def bit_pattern(self) -> "Value":
         return self._new(self.builder.bitcast(self.value, _shaped(I32, self.lanes)))
 

@@ -1,0 +1,131 @@
+"""The first tier's formulas, on a vector of tables in float32. docs/methods.md derives them."""
+
+import math
+from collections.abc import Callable, Iterable
+from functools import reduce
+from itertools import product
+from operator import add, mul
+from typing import Any
+
+from episieve.kernels.cpu.simd import Memory, Value
+from episieve.kernels.sieve import ABSOLUTE_SLACK, RELATIVE_SLACK, STIRLING, Constants
+
+Cell = tuple[int, ...]
+Cube = dict[Cell, Value]
+
+# A fit in float32 is off its model by about 1e-6 in each cell. These cover what that does to its loss.
+FIT_SLACK = 4e-8  # per sample
+BACKFIT_SLACK = 1e-6  # per unit of the sum of squares between cells
+TINY = 1e-30
+
+
+def total_of(values: Iterable[Value]) -> Value:
+    return reduce(add, values)
+
+
+def _lines(cube: Cube, axis: int) -> list[list[Cell]]:
+    """The groups of cells that differ along one axis alone."""
+    lines: dict[Cell, list[Cell]] = {}
+    for cell in sorted(cube):
+        lines.setdefault(cell[:axis] + cell[axis + 1 :], []).append(cell)
+    return list(lines.values())
+
+
+def _along(cube: Cube, axis: int, change: Callable[[list[Value]], list[Value]]) -> Cube:
+    """Replace each line of cells by one that is no longer."""
+    changed = ((line, change([cube[cell] for cell in line])) for line in _lines(cube, axis))
+    return {cell: value for line, values in changed for cell, value in zip(line, values, strict=False)}
+
+
+def table_of(raw: Cube, order: int) -> Cube:
+    for axis in range(order):
+        raw = _along(raw, axis, lambda line: [line[0] - total_of(line[1:]), line[1], line[2]])
+    return raw
+
+
+def least_df(sizes: Cube, order: int) -> Value:
+    """Each fully occupied 2 x 2 (x 2) corner on cell 0 carries an interaction contrast of its own."""
+    for axis in range(order):
+        sizes = _along(sizes, axis, lambda line: [line[0].at_most(line[1]), line[0].at_most(line[2])])
+    return total_of(size.at_most(1) for size in sizes.values())
+
+
+class Bounds:
+    def __init__(self, order: int, binary: bool, missing: bool, constants: Memory) -> None:
+        self.order, self.binary, self.missing = order, binary, missing
+        self.k: Any = Constants(*(constants.load(k) for k in range(len(Constants._fields))))  # type: ignore[arg-type]
+
+    def _mean(self, size: Value, total: Value) -> Value:
+        size = size.at_least(1).to_float()
+        return total / size if size.lanes else total * (size.constant(1) / size)
+
+    def between(self, sizes: Cube, sums: Cube, upper: bool) -> Value:
+        """A bound on what the cells explain: their deviance from the overall risk, or sum of squares."""
+        k, terms = self.k, []
+        for cell, size in sizes.items():
+            excess = sums[cell].to_float()
+            if not self.binary:
+                terms.append(excess * self._mean(size, excess))
+                continue
+            excess = excess - size.to_float() * k.risk
+            r = self._mean(size, excess)
+            t = r.at_most(k.clamp) if upper else r
+            terms.append(excess * r * (k.c0 + t * (k.c1 + t * k.c2 if upper else k.c1)))
+        if upper:
+            return total_of(terms) * (1 + RELATIVE_SLACK) + ABSOLUTE_SLACK
+        return total_of(terms) * (1 - RELATIVE_SLACK)
+
+    def without_one_snp(self, sizes: Cube, sums: Cube) -> Value:
+        """A lower bound on the most that the set explains with one SNP left out."""
+        margins = (
+            [_along(cube, axis, lambda line: [total_of(line)]) for cube in (sizes, sums)]
+            for axis in range(self.order)
+        )
+        return reduce(Value.at_least, (self.between(n, s, upper=False) for n, s in margins)).at_least(0)
+
+    def after_one_round(self, sizes: Cube, sums: Cube, joint: Value) -> Value:
+        """A bound on what a round of proportional fitting, or of backfitting, leaves unexplained."""
+        n, s = ({cell: value.to_float() for cell, value in cube.items()} for cube in (sizes, sums))
+        lines = [line for axis in range(self.order) for line in _lines(n, axis)]
+        if not self.binary:
+            for line in lines:
+                mean = total_of(s[cell] for cell in line) / total_of(n[cell] for cell in line).at_least(1)
+                s |= {cell: s[cell] - mean * n[cell] for cell in line}
+            left = total_of(s[cell] * s[cell] / n[cell].at_least(1) for cell in n)
+            return left * (1 + RELATIVE_SLACK) + joint * BACKFIT_SLACK
+        classes, fits, terms = (s, {cell: n[cell] - s[cell] for cell in n}), (dict(n), dict(n)), []
+        for line, (observed, fit) in product(lines, zip(classes, fits, strict=True)):
+            scale = total_of(observed[cell] for cell in line) / total_of(fit[cell] for cell in line).at_least(
+                TINY
+            )
+            fit |= {cell: fit[cell] * scale for cell in line}
+        for cell in n:
+            scale = n[cell] / (fits[0][cell] + fits[1][cell]).at_least(TINY)
+            for observed, fit in zip(classes, fits, strict=True):
+                excess = observed[cell] - fit[cell] * scale
+                u = excess / (fit[cell] * scale).at_least(TINY)
+                t = u.at_most(0.25)  # the parabola is lowest there, and the true factor goes on falling
+                terms.append(excess * u * (t * (t * (2 / 3) - 1 / 3) + 1))
+        return total_of(terms) * (1 + RELATIVE_SLACK) + (self.k.n_samples * FIT_SLACK + ABSOLUTE_SLACK)
+
+    def k2_gain(self, joint: Value, sizes: Cube, cases: Cube) -> Value:
+        k, logs, cells = self.k, [], list(sizes)
+        if self.missing:
+            lost_cases = k.n_cases - total_of(cases.values()).to_float()
+            lost_controls = k.n_samples - total_of(sizes.values()).to_float() - lost_cases
+            joint = joint + (lost_cases * k.case_loss + lost_controls * k.control_loss) * (1 + RELATIVE_SLACK)
+        for start in range(0, len(cells), 3):
+            line = [(sizes[cell], cases[cell].to_float()) for cell in cells[start : start + 3]]
+            prior = reduce(mul, (n.to_float() + 1 for n, _ in line))
+            spread = reduce(
+                mul, (self._mean(n, a) * (n.to_float() - a) * math.tau + STIRLING for n, a in line)
+            )
+            # A float's bits, read as a fixed-point number, never exceed its base-2 logarithm plus 127.
+            logs.append((prior * (prior / spread)).bit_pattern() >> 8)
+        return joint - (total_of(logs) - (127 << 15) * len(logs)).to_float() * (math.log(2) / 2**15)
+
+    def reaches(self, gain: Value, cutoff: Value, joint: Value, squares: Value) -> Value:
+        if self.binary:
+            return gain >= cutoff
+        residual = (squares - joint).at_least(0).sqrt() - self.k.error
+        return gain.at_least(0).sqrt() + self.k.error >= cutoff * residual.at_least(0)
