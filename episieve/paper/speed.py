@@ -1,5 +1,6 @@
 """The benchmarks of the CPU back end. Each table holds its own run of the peer."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import product
@@ -15,7 +16,7 @@ from episieve.kernels.cpu.backend import CpuBackend
 from episieve.kernels.cpu.simd import VECTOR_BITS
 from episieve.kernels.device import Device, choose_device
 from episieve.paper.setting import Setting
-from episieve.paper.workloads import Workload, least_seconds, plink_rate, popcount_rate, standard
+from episieve.paper.workloads import Workload, plink_rate, popcount_rate, standard, typical_seconds
 from episieve.scan.engine import Scan
 from episieve.scan.exact import score_sets
 from episieve.scan.plan import SETS
@@ -72,7 +73,7 @@ def headline(setting: Setting) -> pd.DataFrame:
         )
         calls = setting.mice.genotypes.calls(autosomal[: setting.size(len(autosomal), 400)])
         black, alike = setting.mice.samples["PHENOTYPE"].astype(float), Workload(setting.seed, *calls.shape)
-        seconds = least_seconds(lambda: search(calls, black, device="cpu", threads=1))
+        seconds = typical_seconds(lambda: search(calls, black, device="cpu", threads=1))
         add(
             "pairs, mice, black coat", alike.rate(seconds), "episieve, simulated", alike.rate(alike.seconds())
         )
@@ -84,14 +85,19 @@ def throughput(setting: Setting) -> pd.DataFrame:
     shapes = {
         (2, "samples"): [(16_000, 500), (8000, 4096), (4000, 32_768), (3000, 500_000)],
         (2, "SNPs"): [(500, 4096), (2000, 4096), (8000, 4096), (100_000, 4096)],
-        (3, "samples"): [(768, 500), (768, 4096), (512, 32_768), (288, 500_000)],
-        (3, "SNPs"): [(128, 4096), (500, 4096), (1024, 4096), (2048, 4096)],
+        (3, "samples"): [(768, 500), (768, 4096), (512, 32_768), (256, 500_000)],
+        (3, "SNPs"): [(128, 4096), (500, 4096), (1024, 4096), (1536, 4096)],
     }
     rows = []
     for (order, varied), sizes in shapes.items():
         for n_snps, n_samples in sizes[: setting.size(4, 2)]:
             workload = Workload(setting.seed, setting.size(n_snps, n_snps // 16), n_samples, order)
-            small = replace(workload, n_snps=min(workload.n_snps, round((6e10 / n_samples) ** (1 / order))))
+            small = replace(
+                workload,
+                n_snps=min(
+                    workload.n_snps, round((setting.size(4 * 10**10, 10**8) / n_samples) ** (1 / order))
+                ),
+            )
             rates = {"episieve": workload.rate(workload.seconds()), "plain popcount": popcount_rate(small)}
             rates |= {"PLINK boost": plink_rate(small)} if order == 2 else {}
             shape = {"SETS": SETS[order], "VARIED": varied, "SNPS": workload.n_snps, "SAMPLES": n_samples}
@@ -119,7 +125,7 @@ def techniques(setting: Setting) -> pd.DataFrame:
             Traits.of(scan.trait[None]),
             replace(scan, device=_NarrowCpu("cpu", "128-bit vectors")),
         )
-        fitting = least_seconds(partial(score_sets, scan.genotypes, traits, INTERACTION, some))
+        fitting = typical_seconds(partial(score_sets, scan.genotypes, traits, INTERACTION, some))
         steps = {
             "carriers only, and the sieve": replace(
                 narrow, space=replace(scan.space, rows=np.arange(workload.n_snps))
@@ -131,29 +137,36 @@ def techniques(setting: Setting) -> pd.DataFrame:
             "popcount, and fit every set": workload.rate(fitting * comb(workload.n_snps, order) / len(some))
         }
         rates |= {
-            name: workload.rate(least_seconds(partial(step.best_sets, 1000))) for name, step in steps.items()
+            name: workload.rate(typical_seconds(partial(step.best_sets, 1000)))
+            for name, step in steps.items()
         }
         rows += [{"SETS": sets, "TECHNIQUE": name, "RATE": rate} for name, rate in rates.items()]
     return pd.DataFrame(rows)
 
 
+def _in_turns(works: Sequence[Callable[[], object]], rounds: int) -> np.ndarray:
+    """Seconds [round, work]. Taking turns spreads the drift of a shared machine over all of them."""
+    return np.array([[typical_seconds(work, 0) for work in works] for _ in range(rounds)])
+
+
 def scaling(setting: Setting) -> pd.DataFrame:
     """SPEEDUP over one thread, and over one shard if each had a core of its own."""
-    rows = []
+    rows, counts = [], sorted({min(2**power, setting.threads) for power in range(10)})
     for order, sets in SETS.items():
-        workload = standard(setting, order)
-        counts = sorted({min(2**power, setting.threads) for power in range(10)})
-        times = [workload.seconds(threads=threads) for threads in counts]
+        run = partial(search, *standard(setting, order).study, order, device="cpu")
+        works = [partial(run, threads=count) for count in counts]
+        times = np.median(_in_turns(works, setting.size(15 if order == 2 else 2, 1)), axis=0)
         rows += [
             {"SETS": sets, "OVER": "threads", "COUNT": count, "SPEEDUP": times[0] / seconds}
             for count, seconds in zip(counts, times, strict=True)
         ]
     scan, whole = _scan(Workload(setting.seed, setting.size(25_300, 600))), 0.0
-    for count in (1, 2, 4, 16, 64):
+    for count, rounds in (1, 2), (4, 2), (16, 5):
         shards = (replace(scan, tiles=shard_tiles(scan.space, 4096, shard, count)) for shard in range(count))
-        times = [least_seconds(partial(shard.best_sets, 1000), 0) for shard in shards]
+        works = [partial(shard.best_sets, 1000) for shard in shards]
+        times = _in_turns(works, setting.size(rounds, 1)).mean(axis=0)
         whole = whole or times[0]
-        evenness = {"SPEEDUP": whole / max(times), "SLOWEST_OVER_MEAN": max(times) / np.mean(times)}
+        evenness = {"SPEEDUP": whole / times.max(), "SLOWEST_OVER_MEAN": times.max() / times.mean()}
         rows.append({"SETS": "pairs", "OVER": "shards", "COUNT": count} | evenness)
     return pd.DataFrame(rows)
 
@@ -164,17 +177,14 @@ def permutations(setting: Setting) -> pd.DataFrame:
     for order, binary, score, missing in product(SETS, (True, False), SCORES, (0, 0.01)):
         if (score in ("k2", "mi") and not binary) or (score, order) == ("additive", 3):
             continue
-        n_snps = (
-            setting.size(2000 if binary else 1000, 60)
-            if order == 2
-            else setting.size(160 if binary else 100, 14)
-        )
+        full = {(2, True): 1200, (2, False): 800, (3, True): 112, (3, False): 80}[order, binary]
+        n_snps = setting.size(full, 40 if order == 2 else 8)
         workload = Workload(setting.seed, n_snps, 4096, order, missing, binary)
         scan = _scan(workload, score)
-        plain = least_seconds(partial(scan.best_sets, 1), 0.5)
+        plain = typical_seconds(partial(scan.best_sets, 1), 0.5)
         varied = (order, binary, score, missing) == (2, True, "interaction", 0)
         for count in (16, 64, 256, 1024, 2048) if varied else (1024,):
-            swept = least_seconds(partial(scan.null_maxima, count, 1), 0)
+            swept = typical_seconds(partial(scan.null_maxima, count, 1), 0)
             kind = {
                 "SETS": SETS[order],
                 "TRAIT": "case/control" if binary else "quantitative",

@@ -12,6 +12,7 @@ from math import comb, nan
 from pathlib import Path
 
 import numpy as np
+from numba.core import event
 
 from episieve.api import search
 from episieve.bits import popcount
@@ -23,14 +24,19 @@ from episieve.simulate import simulate_genotypes, with_missing, write_plink
 log = logging.getLogger(__name__)
 
 
-def least_seconds(work: Callable[[], object], budget: float = 2) -> float:
-    """The best of at least two runs, of which the first may compile."""
+def typical_seconds(work: Callable[[], object], budget: float = 4) -> float:
+    """The median of the runs that fit in `budget` seconds, after any that compiled.
+
+    On a shared machine, the best of many short runs would flatter them against the peer's one long run.
+    """
     seconds: list[float] = []
-    while len(seconds) < 2 or (len(seconds) < 5 and sum(seconds) < budget):
-        began = time.perf_counter()
-        work()
-        seconds.append(time.perf_counter() - began)
-    return min(seconds)
+    while not seconds or (len(seconds) < 7 and sum(seconds) < budget):
+        with event.install_recorder("numba:compiler_lock") as compiling:
+            began = time.perf_counter()
+            work()
+            elapsed = time.perf_counter() - began
+        seconds += [] if compiling.buffer else [elapsed]
+    return float(np.median(seconds))
 
 
 @dataclass(frozen=True)
@@ -49,7 +55,7 @@ class Workload:
         rng = np.random.default_rng(self.seed)
         calls = simulate_genotypes(rng, rng.uniform(0.05, 0.5, self.n_snps), self.n_samples)
         trait = rng.permutation(self.n_samples) % 2.0 if self.binary else rng.normal(size=self.n_samples)
-        return with_missing(rng, calls, self.missing), trait
+        return with_missing(rng, calls, self.missing) if self.missing else calls, trait
 
     def rate(self, seconds: float) -> float:
         return comb(self.n_snps, self.order) * self.n_samples / seconds / 1e9
@@ -57,7 +63,9 @@ class Workload:
     def seconds(self, score: str = "interaction", permutations: int = 0, threads: int = 1) -> float:
         """`episieve.search` from array to table."""
         study = self.study
-        return least_seconds(lambda: search(*study, self.order, score, 1000, permutations, 1, "cpu", threads))
+        return typical_seconds(
+            lambda: search(*study, self.order, score, 1000, permutations, 1, "cpu", threads)
+        )
 
 
 def standard(setting: Setting, order: int = 2, missing: float = 0, binary: bool = True) -> Workload:
@@ -85,7 +93,7 @@ def plink_rate(workload: Workload, test: str = "--fast-epistasis boost") -> floa
             *test.split(),
         ]
         return workload.rate(
-            least_seconds(lambda: subprocess.run(command, cwd=folder, check=True, capture_output=True))
+            typical_seconds(lambda: subprocess.run(command, cwd=folder, check=True, capture_output=True))
         )
 
 
@@ -121,4 +129,4 @@ def popcount_rate(workload: Workload) -> float:
     """The usual AND and popcount over all samples, as the compiler vectorises it. It scores nothing."""
     calls, trait = workload.study
     classes = np.stack([pack(calls[:, trait == label]) for label in (0, 1)])
-    return workload.rate(least_seconds(lambda: _count_densely(classes, workload.order)))
+    return workload.rate(typical_seconds(lambda: _count_densely(classes, workload.order)))

@@ -54,8 +54,9 @@ def _masks(problem: Problem, sweep: bool) -> Masks:
 
 def _case_layers(cases: np.ndarray) -> Layers:
     layers = Layers.single(2, cases.shape[1])
-    lanes = np.pad(cases, ((0, SWEEP_LANES - len(cases)), (0, 0))).reshape(2, LANES, -1)
-    fill_panel(lanes.swapaxes(0, 1).copy(), layers.panels[0])
+    bits = np.pad(cases, ((0, SWEEP_LANES - len(cases)), (0, 0))).reshape(2, LANES, -1).swapaxes(0, 1).copy()
+    bits.flags.writeable = False  # like genotypes, so that one compiled function serves both
+    fill_panel(bits, np.arange(LANES), layers.panels[0])
     return layers
 
 
@@ -125,45 +126,43 @@ class CpuBackend:
             )
         return self.of_thread.workspace
 
-    def _planes(self, positions: np.ndarray | slice) -> np.ndarray:
-        return self.problem.genotypes.planes[self.problem.rows[positions]]
-
-    def _lost(self, planes: np.ndarray, rounded: np.ndarray, lanes: int) -> np.ndarray:
-        lost = np.zeros((len(planes) * self.tracks_squares, lanes))
+    def _lost(self, snps: np.ndarray, rounded: np.ndarray, lanes: int) -> np.ndarray:
+        lost = np.zeros((len(snps) * self.tracks_squares, lanes))
         if self.tracks_squares:
-            sum_over_missing(planes, rounded, lost)
+            sum_over_missing(self.problem.genotypes.planes[snps], rounded, lost)
         return lost
 
-    def _snp_panels(self, planes: np.ndarray, last: np.ndarray, snps: range) -> Iterator[tuple[int, Panel]]:
-        problem = self.problem
+    def _snp_panels(self, snps: np.ndarray, last: np.ndarray, others: range) -> Iterator[tuple[int, Panel]]:
+        problem, planes = self.problem, self.problem.genotypes.planes
         rounded = problem.constants.rounded(problem.traits.values).reshape(-1, 1)
         layers = Layers.single(self.planes, planes.shape[2])
-        lost = self._lost(planes, rounded, 1).repeat(LANES, 1)
-        for first in snps[::LANES]:
-            lanes = self._planes(slice(first, min(first + LANES, snps.stop)))
-            fill_panel(lanes, layers.panels[0])
+        lost = self._lost(snps, rounded, 1).repeat(LANES, 1)
+        for first in others[::LANES]:
+            lanes = problem.rows[first : min(first + LANES, others.stop)]
+            fill_panel(planes, lanes, layers.panels[0])
             squares = np.full(LANES, problem.constants.squares)
             lost_lanes = self._lost(lanes, rounded, 1)[:, 0]
             squares[: len(lost_lanes)] -= lost_lanes
             first_lanes = np.maximum(last + 1 - first, 0)
             yield first, Panel(layers, len(lanes), first_lanes, _blank_cutoffs(), squares, lost)
 
-    def _permutation_panels(self, planes: np.ndarray, n_pivots: int) -> Iterator[tuple[int, Panel]]:
+    def _permutation_panels(self, snps: np.ndarray, n_pivots: int) -> Iterator[tuple[int, Panel]]:
         squares = np.full(SWEEP_LANES, self.problem.constants.squares)
         for first, (layers, rounded) in self.permutations.items():
             n_lanes = min(SWEEP_LANES, len(self.problem.traits) - first)
-            lost = self._lost(planes, rounded, SWEEP_LANES)
+            lost = self._lost(snps, rounded, SWEEP_LANES)
             yield first, Panel(layers, n_lanes, np.zeros(n_pivots, np.int64), _blank_cutoffs(), squares, lost)
 
     def sift(self, tile: Tile) -> Iterator[np.ndarray]:
         sweep = self.variant.sweep
         positions, pivots = pivots_of(tile.ranges[: self.variant.depth], self.variant.codes)
-        planes, sets, workspace = self._planes(positions), positions[pivots.sets], self._workspace(pivots)
+        snps, sets, workspace = self.problem.rows[positions], positions[pivots.sets], self._workspace(pivots)
+        planes = self.problem.genotypes.planes[snps]
         members = list_members(planes, pivots.groups, self.masks, self.planes * PLANE_WORDS)
         if sweep:
-            panels = self._permutation_panels(planes, len(sets))
+            panels = self._permutation_panels(snps, len(sets))
         else:
-            panels = self._snp_panels(planes, sets[:, -1], tile.ranges[-1])
+            panels = self._snp_panels(snps, sets[:, -1], tile.ranges[-1])
         for first, panel in panels:
             traits = slice(first, first + panel.n_lanes) if sweep else slice(0, 1)
             pivot, stop = 0, int(np.flatnonzero(panel.first_lanes < panel.n_lanes).max(initial=-1)) + 1

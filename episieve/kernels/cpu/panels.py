@@ -43,8 +43,8 @@ def empty_panels(layers: int, planes: int, words: int) -> np.ndarray:
 
 
 @compiled
-def fill_panel(bits: np.ndarray, panel: np.ndarray) -> None:
-    """Transpose `bits`, uint64 [lane, plane, word] with up to LANES lanes, into `panel`."""
+def fill_panel(bits: np.ndarray, lanes: np.ndarray, panel: np.ndarray) -> None:
+    """Transpose up to LANES rows `lanes` of `bits`, uint64 [row, plane, word], into `panel`."""
     width = panel.shape[2]
     for chunk in range(len(panel)):
         rows = panel[chunk, 1:].reshape(-1)
@@ -56,10 +56,9 @@ def fill_panel(bits: np.ndarray, panel: np.ndarray) -> None:
                 for bit in range(64):
                     place = 64 * (column % PLANE_WORDS) + bit
                     lane = 32 * (place % 8) + place // 8
+                    row = lanes[lane] if lane < len(lanes) else -1
                     for word in range(block, stop):
-                        source = (
-                            bits[lane, column // PLANE_WORDS, first + word] if lane < len(bits) else EMPTY
-                        )
+                        source = bits[row, column // PLANE_WORDS, first + word] if row >= 0 else EMPTY
                         rows[np.uint64((64 * word + bit) * width + column)] = source
             # Transpose each 64 x 64 square of bits by swapping ever smaller corners.
             shift, mask = np.uint64(32), np.uint64(0xFFFFFFFF)

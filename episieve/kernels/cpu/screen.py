@@ -21,7 +21,17 @@ from numba.extending import intrinsic
 from episieve.compiled import native
 from episieve.kernels.cpu.bounds import Bounds, Cube, least_df, table_of, total_of
 from episieve.kernels.cpu.panels import LANES
-from episieve.kernels.cpu.simd import F32, I32, I64, Memory, Value, Variable, arguments_of, loop
+from episieve.kernels.cpu.simd import (
+    F32,
+    I32,
+    I64,
+    Memory,
+    Value,
+    Variable,
+    arguments_of,
+    forget_memory,
+    loop,
+)
 from episieve.stats.scores import INTERACTION, K2, MI
 
 SWEEP_LANES = 2 * LANES
@@ -86,10 +96,14 @@ def _emit(variant: Variant, arguments: list[Value]) -> Value:
     by_df = [cutoffs.load(df * SWEEP_LANES) for df in range(2**order + 1)]
     found = Variable(start.constant(0))
 
-    with loop(start & -vector, stop, vector) as lane:
+    def tables_from(lane: Value) -> tuple[Cube, Cube]:
         sizes, sums = (table_of(raw, order) for raw in load(lane))
         if variant.binary and not variant.sweep:  # the moments are controls and cases
             sizes = {cell: controls + sums[cell] for cell, controls in sizes.items()}
+        return sizes, sums
+
+    with loop(start & -vector, stop, vector) as lane:
+        sizes, sums = tables_from(lane)
         df = least_df(sizes, order) if variant.score == INTERACTION else Value(builder, I32(1))
         if variant.sweep:
             cutoff = cutoffs.load(df.resized(I64) * SWEEP_LANES + lane, vector)
@@ -110,6 +124,8 @@ def _emit(variant: Variant, arguments: list[Value]) -> Value:
                 return passed
 
             passed = narrow(bounds.reaches(gain, cutoff, joint, squares))
+            forget_memory(builder)  # tables kept for this rare path would be spilled on the common one
+            sizes, sums = tables_from(lane)
             lanes = lane.resized(I32) + lane.resized(I32).constant(list(range(vector)))
             passed &= (lanes >= start.resized(I32)) & (lanes < stop.resized(I32))
             if variant.score == INTERACTION:

@@ -183,6 +183,11 @@ def loop(start: Value, stop: Value, step: int) -> Iterator[Value]:
         yield Value(start.builder, index)
 
 
+def forget_memory(builder: ir.IRBuilder) -> None:
+    """Make LLVM load values again after this point, instead of keeping them from before it."""
+    builder.asm(ir.FunctionType(ir.VoidType(), []), "", "~{memory}", [], side_effect=True)
+
+
 def arguments_of(builder: ir.IRBuilder, packed: ir.Value) -> list[Value]:
     return [Value(builder, value) for value in cgutils.unpack_tuple(builder, packed)]
 
