@@ -1,11 +1,10 @@
-import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 import yaml
 
-ROOT = Path(__file__).parents[2]
+from tests.workflow.runs import ROOT, execute
 
 
 @pytest.fixture(scope="session")
@@ -15,17 +14,7 @@ def run_workflow():
     def run(folder, config, *arguments, check=True, env=None):
         settings = Path(folder) / "study.yaml"
         settings.write_text(yaml.safe_dump(config))
-        command = [sys.executable, "-m", "snakemake", *map(str, arguments), "-s", ROOT / "Snakefile"]
-        command += ["--configfile", settings] if config else []
-        done = subprocess.run(
-            [*command, "--cores", "2"],
-            cwd=folder,
-            env=env,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-        )
-        assert done.returncode == 0 or not check, done.stdout
-        return done
+        command = [sys.executable, "-m", "snakemake", *arguments, "-s", ROOT / "Snakefile", "--cores", 2]
+        return execute(command + ["--configfile", settings] * bool(config), folder, check, env=env)
 
     return run
