@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable
 from functools import reduce
 from itertools import product
-from operator import add, mul
+from operator import add, and_, mul
 from typing import Any
 
 from episieve.kernels.cpu.simd import Memory, Value
@@ -16,6 +16,9 @@ Cube = dict[Cell, Value]
 # A fit in float32 is off its model by about 1e-6 in each cell. These cover what that does to its loss.
 FIT_SLACK = 4e-8  # per sample
 BACKFIT_SLACK = 1e-6  # per unit of the sum of squares between cells
+# While each term keeps this mean square, the product's direction is good to 1e-3. With 1% of the sum of
+# squares itself, PRODUCT_SLACK times that between cells then covers the error.
+WELL_CONDITIONED, PRODUCT_SLACK = 2e-3, 2e-4
 TINY = 1e-30
 
 
@@ -107,6 +110,21 @@ class Bounds:
                 t = u.at_most(0.25)  # the parabola is lowest there, and the true factor goes on falling
                 terms.append(excess * u * (t * (t * (2 / 3) - 1 / 3) + 1))
         return total_of(terms) * (1 + RELATIVE_SLACK) + (self.k.n_samples * FIT_SLACK + ABSOLUTE_SLACK)
+
+    def product_term(self, sizes: Cube, sums: Cube, joint: Value) -> Value:
+        """A bound on the sum of squares of the additive product, by Gram-Schmidt on the cells."""
+        n = [size.to_float() for size in sizes.values()]
+        least = total_of(n).at_least(1) * WELL_CONDITIONED
+        basis: list[tuple[list[Value], Value]] = []
+        for powers in product(range(2), repeat=2):
+            term = [least.constant(math.prod(map(pow, cell, powers))) for cell in sizes]
+            for earlier, norm in basis:
+                overlap = total_of(w * e * t for w, e, t in zip(n, earlier, term, strict=True)) / norm
+                term = [t - overlap * e for e, t in zip(earlier, term, strict=True)]
+            basis.append((term, total_of(w * t * t for w, t in zip(n, term, strict=True)).at_least(least)))
+        along = total_of(t * sums[cell].to_float() for t, cell in zip(term, sizes, strict=True))
+        trusted = reduce(and_, (norm > least for _, norm in basis))
+        return (along * along / basis[-1][1] * 1.01 + joint * PRODUCT_SLACK).where(trusted, joint)
 
     def k2_gain(self, joint: Value, sizes: Cube, cases: Cube) -> Value:
         k, logs, cells = self.k, [], list(sizes)

@@ -32,7 +32,7 @@ from episieve.kernels.cpu.simd import (
     forget_memory,
     loop,
 )
-from episieve.stats.scores import INTERACTION, K2, MI
+from episieve.stats.scores import ADDITIVE, INTERACTION, K2, MI
 
 SWEEP_LANES = 2 * LANES
 
@@ -132,6 +132,8 @@ def _emit(variant: Variant, arguments: list[Value]) -> Value:
                 gain = joint - bounds.without_one_snp(sizes, sums)
                 passed = narrow(passed & bounds.reaches(gain, cutoff, joint, squares))
                 passed &= bounds.reaches(bounds.after_one_round(sizes, sums, joint), cutoff, joint, squares)
+            elif variant.score == ADDITIVE and not variant.binary:
+                passed &= bounds.reaches(bounds.product_term(sizes, sums, joint), cutoff, joint, squares)
             mask, slot = narrow(passed).lane_mask(), found.get()
             for k, value in enumerate(cube[cell] for cube in (sizes, sums) for cell in sorted(cube)):
                 tables.store((slot * (2 * 3**order) + k) * vector, value.broadcast(vector))
