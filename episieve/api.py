@@ -65,7 +65,7 @@ def search(
     Raises ValueError for input that cannot be searched.
     """
     calls = np.asarray(genotypes)
-    if np.ma.is_masked(genotypes):
+    if isinstance(genotypes, np.ma.MaskedArray):
         calls = np.where(np.ma.getmaskarray(genotypes), np.int8(-1), calls)
     values: np.ndarray = np.ma.filled(np.ma.asarray(phenotype, float), np.nan)
     order, top = _whole_number("order", order, 2, 3), _whole_number("top", top, 1, MAX_TOP)

@@ -93,7 +93,7 @@ def write_genotypes(path: StrPath, blocks: Iterable[np.ndarray], n_samples: int)
     with atomic(path) as scratch, scratch.open("wb") as file:
         file.seek(HEADER.size)
         for planes in blocks:
-            file.write(np.ascontiguousarray(planes, "<u8"))
+            file.write(np.asarray(planes, "<u8").tobytes())
             n_snps += len(planes)
         file.seek(0)
         file.write(HEADER.pack(MAGIC, FORMAT_VERSION, n_snps, n_samples))

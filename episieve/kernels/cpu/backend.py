@@ -62,7 +62,8 @@ def _case_layers(cases: np.ndarray) -> Layers:
 
 def _value_layers(rounded: np.ndarray) -> Layers:
     """A layer for each VALUE_LANES permutations, and for each digit to the base VALUE_RANGE."""
-    digits, rest, half = [], rounded, VALUE_RANGE // 2
+    digits: list[np.ndarray] = []
+    rest, half = rounded, VALUE_RANGE // 2
     while not digits or rest.any():
         digits.append(((rest + half) % VALUE_RANGE - half).astype(np.int16))
         rest = (rest + half) // VALUE_RANGE
