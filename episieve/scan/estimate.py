@@ -59,11 +59,12 @@ def expected_seconds(scan: Scan, permutations: int | None) -> float:
 
     timed(64)  # compiles
     size, fixed = timed(64)
-    seconds = warming = fixed
-    while size < n_sets and seconds < max(TIMED_SECONDS, 5 * fixed):
-        if 4 * size < n_sets:  # a larger search spends most of its time at higher cutoffs
+    asked, seconds, warming = 64, fixed, fixed
+    while asked < n_sets and seconds < max(TIMED_SECONDS, 5 * fixed):
+        if 4 * asked < n_sets:  # a larger search spends most of its time at higher cutoffs
             best.floors[:] = np.quantile(best.floors, 0.9, method="lower")
-        size, seconds = timed(min(4 * size + 64, n_sets))
+        asked = min(4 * asked, n_sets)
+        size, seconds = timed(asked)
         warming += fixed
     return (warming + max(0.0, seconds - fixed) * n_sets / size) * (permutations or 1) / len(traits)
 
