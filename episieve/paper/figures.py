@@ -61,9 +61,9 @@ def calibration(table: pd.DataFrame) -> Figure:
 
 
 def structure(table: pd.DataFrame) -> Figure:
-    labels = table.apply("{SNPS} SNPs, {TRAIT}, {ADDITIVE} additive".format_map, axis=1).drop_duplicates()
-    groups = table.groupby("COMPONENTS")
-    return _error_rates(labels, {f"{count} components": rows.filter(like="ERROR") for count, rows in groups})
+    labels = (table["TRAIT"] + ", " + table["ADDITIVE_SNPS"].astype(str) + " additive SNPs").drop_duplicates()
+    groups = table.groupby("CORRECTION", sort=False)
+    return _error_rates(labels, {str(name): rows.filter(like="ERROR") for name, rows in groups})
 
 
 def power(table: pd.DataFrame) -> Figure:

@@ -14,29 +14,39 @@ from episieve.study import Trait
 
 N_SNPS, COMPONENTS = 30, 10
 POPULATION_SD = 1.8  # on the logit scale: as large as the logistic noise
-PER_ALLELE = 0.5
 
 
 def structure(setting: Setting) -> pd.DataFrame:
-    """SNPs come from all of hapmap3's, or from the tenth that differ most between its populations."""
+    """The hard case: SNPs come from the tenth of hapmap3's that differ most between its populations."""
     assert setting.hapmap3 is not None and setting.populations is not None
     populations = pd.factorize(setting.populations)[0]
     components = principal_components(setting.hapmap3, COMPONENTS)
     everything = setting.hapmap3.genotypes.calls(slice(None))
     spread = pd.DataFrame(everything.T.clip(0)).groupby(populations).mean().var().to_numpy()
-    pools = {"any": everything, "most stratified": everything[np.argsort(spread)[-len(spread) // 10 :]]}
+    informative = everything[np.argsort(spread)[-len(spread) // 10 :]]
+    corrections = {
+        "none": (0, None),
+        f"{COMPONENTS} components": (COMPONENTS, None),
+        "components and known populations": (COMPONENTS, populations),
+    }
     rng, rows, studies = np.random.default_rng(setting.seed), [], setting.size(1000, 3)
-    for pool, binary, additive in product(pools, (True, False), (0, 2)):
-        errors: dict[int, list[bool]] = {0: [], COMPONENTS: []}
+    for binary, per_allele in product((True, False), (0, 0.5)):
+        errors: dict[str, list[bool]] = {name: [] for name in corrections}
         for _ in range(studies):
-            calls = rng.choice(pools[pool], N_SNPS, replace=False)
+            calls = rng.choice(informative, N_SNPS, replace=False)
             signal = rng.normal(0, POPULATION_SD, populations.max() + 1)[populations]
-            signal += PER_ALLELE * calls[:additive].clip(0).sum(axis=0)
+            signal += per_allele * calls[:2].clip(0).sum(axis=0)
             values = simulate_cases(rng, signal) if binary else rng.normal(signal, POPULATION_SD)
-            for count, events in errors.items():
+            for name, (count, known) in corrections.items():
                 adjusted = adjust(Trait("simulated", values, binary), components=components[:, :count])
-                trial = run_trial(rng, calls, adjusted.searched, strata=permutation_strata(adjusted))
-                events.append(trial.by_permutation)
-        design = {"SNPS": pool, "TRAIT": "case/control" if binary else "quantitative", "ADDITIVE": additive}
-        rows += [design | {"COMPONENTS": n, "STUDIES": studies} | share(errors[n], "ERROR") for n in errors]
+                strata = permutation_strata(adjusted, known)
+                errors[name].append(run_trial(rng, calls, adjusted.searched, strata=strata).by_permutation)
+        design = {
+            "TRAIT": "case/control" if binary else "quantitative",
+            "ADDITIVE_SNPS": 2 * bool(per_allele),
+        }
+        rows += [
+            design | {"CORRECTION": name, "STUDIES": studies} | share(errors[name], "ERROR")
+            for name in errors
+        ]
     return pd.DataFrame(rows)
