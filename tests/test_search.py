@@ -72,6 +72,15 @@ def test_the_order_of_snps_and_alleles_changes_no_bit(order, score, binary):
     assert all_merits(calls, trait, order, score)[1] == all_merits(rearranged, trait, order, score)[1]
 
 
+@pytest.mark.parametrize("score", ["interaction", "additive"])
+def test_an_extreme_value_does_not_change_a_set_that_lacks_its_genotype(score):
+    calls, trait = awkward_study("interaction", 5, False)
+    calls[0, 0] = -1
+    expected = episieve.search(calls[:2], trait, score=score)["STAT"][0]
+    trait[0] = 1e10
+    assert episieve.search(calls[:2], trait, score=score)["STAT"][0] == pytest.approx(expected, 1e-6)
+
+
 def test_ties_go_to_the_set_that_comes_first():
     calls, trait = awkward_study("interaction", 5, True)
     hits = episieve.search(np.array([calls[0], calls[1], 2 - calls[1], calls[0]]), trait, top=3)

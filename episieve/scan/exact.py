@@ -50,9 +50,13 @@ def _count_cases(
 def _sum_values(
     planes: np.ndarray, snps: np.ndarray, values: np.ndarray, sizes: np.ndarray, sums: np.ndarray
 ) -> float:
-    """Returns the sum of squares. Sums run in sample order, whatever the order of SNPs and alleles."""
+    """Returns the sum of squares. Sums run in sample order, whatever the order of SNPs and alleles.
+
+    Values are taken from the first tested one, since an outlier with a missing call can put the trait's
+    mean far from them all.
+    """
     # Samples take turns on four tables, so that an addition seldom waits for the one before.
-    moments, squares = np.zeros((28, 4, 2)), np.zeros(64)
+    moments, squares, origin = np.zeros((28, 4, 2)), np.zeros(64), math.nan
     cells, bit, unused = np.empty(64, np.uint64), np.uint64(1), np.uint64(27)
     for word in range(planes.shape[2]):
         absent, first = np.uint64(0), np.uint64(64 * word)
@@ -64,15 +68,20 @@ def _sum_values(
             for k in range(64):
                 shift = np.uint64(k)
                 cells[k] = np.uint64(3) * cells[k] + (one >> shift & bit) + ((two >> shift & bit) << bit)
+        samples = np.uint64(min(64, len(values) - 64 * word))
+        tested = np.uint64(trailing_zeros(~absent))
+        if tested >= samples:
+            continue
+        if math.isnan(origin):
+            origin = values[first + tested]
         while absent:
             cells[trailing_zeros(absent)] = unused
             absent &= absent - bit
-        samples = np.uint64(min(64, len(values) - 64 * word))
         for at in range(samples):
-            squares[at] += values[first + at] ** 2 * (cells[at] != unused)
+            squares[at] += (values[first + at] - origin) ** 2 * (cells[at] != unused)
         for at in range(samples):
             moments[cells[at], at & np.uint64(3), 0] += 1
-            moments[cells[at], at & np.uint64(3), 1] += values[first + at]
+            moments[cells[at], at & np.uint64(3), 1] += values[first + at] - origin
     for cell in range(len(sizes)):
         sizes[cell] = sums[cell] = 0.0
         for turn in range(4):

@@ -91,7 +91,9 @@ def observed(liability, binary):
     ("binary", "besides"),
     [
         (False, "nothing"),
-        pytest.param(True, "nothing", marks=pytest.mark.xfail(reason="0.095 here; see docs/covariates.md", strict=True)),
+        pytest.param(
+            True, "nothing", marks=pytest.mark.xfail(reason="0.095 here; see docs/covariates.md", strict=True)
+        ),
         (False, "snps"),
         (True, "snps"),
         (False, "spread"),
