@@ -46,6 +46,7 @@ def test_p_perm_and_the_summary_follow_from_the_stored_null(example):
     assert summary["sets"] / 3 < summary["effective_tests"] < summary["sets"] * 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("change", "searched"),
     [

@@ -39,6 +39,7 @@ def test_gametes(data, hits):
     check(pairs.iloc[0], "P1 P2", STAT=824.332, DF=4)
 
 
+@pytest.mark.slow
 def test_the_black_coat_of_mice(data, hits, tmp_path):
     study = {"genotypes": str(data / "mice/mice"), "phenotypes": str(data / "mice/phenotypes.tsv")}
     (pairs,) = hits(study | {"traits": ["black"], "qc": NO_QC, "search": {"score": "k2"}}, "black")

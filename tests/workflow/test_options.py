@@ -38,6 +38,7 @@ def test_the_workflow_gives_what_the_python_call_gives(study, run_workflow, tmp_
     np.testing.assert_allclose(table[expected.columns], expected, rtol=1e-5)
 
 
+@pytest.mark.slow
 def test_a_narrowed_adjusted_search_and_its_replication(study, run_workflow, tmp_path):
     (tmp_path / "few.txt").write_text("rs2\nrs3\n")
     (tmp_path / "more.txt").write_text("rs2\nrs3\nrs4\nrs5\nrs6\n")
