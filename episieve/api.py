@@ -9,7 +9,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from episieve.errors import InputError
-from episieve.genotypes import MISSING, ONE, TWO, Genotypes, flip, pack, row_blocks, words_for
+from episieve.genotypes import Genotypes, row_blocks, words_for
+from episieve.kernels.cpu.packing import pack_minor_alleles
 from episieve.kernels.device import choose_device
 from episieve.limits import MAX_PERMUTATIONS, MAX_SAMPLES, MAX_SNPS, MAX_TOP
 from episieve.progress import progress_bar
@@ -33,11 +34,13 @@ def _encode(calls: np.ndarray, present: np.ndarray, threads: int) -> Genotypes:
 
     def encode(rows: slice) -> None:
         block = calls[rows] if present.all() else calls[rows].compress(present, axis=1)
-        if (highest := block.max()) > 2:
-            raise InputError(f"genotypes holds {highest}. Use 0, 1 or 2, and a negative number for missing.")
-        planes[rows] = pack(block)
-        counts = np.bitwise_count(planes[rows]).sum(axis=2, dtype=np.int64)
-        flip(planes[rows], counts[:, ONE] + 2 * counts[:, TWO] > n_samples - counts[:, MISSING], n_samples)
+        narrow = block if block.dtype == np.int8 else block.clip(-1, 3)
+        bytes_ = np.ascontiguousarray(narrow, np.int8).view()
+        bytes_.flags.writeable = False  # so that one compiled function serves every array
+        if not pack_minor_alleles(bytes_, planes[rows]):
+            raise InputError(
+                f"genotypes holds {block.max()}. Use 0, 1 or 2, and a negative number for missing."
+            )
 
     with ThreadPoolExecutor(threads) as pool:
         list(pool.map(encode, row_blocks(*calls.shape)))

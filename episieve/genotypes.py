@@ -80,10 +80,11 @@ class Genotypes:
 
     def counts(self, among: np.ndarray | None = None) -> np.ndarray:
         """int64 [SNP, plane]: the samples in each plane, of all or of those flagged in `among`."""
-        mask = pack_bits(np.ones(self.n_samples, bool) if among is None else among)
+        mask = None if among is None else pack_bits(among)
         counts = np.empty((self.n_snps, 3), np.int64)
         for rows in row_blocks(self.n_snps, self.n_samples):
-            counts[rows] = np.bitwise_count(self.planes[rows] & mask).sum(axis=2)
+            words = self.planes[rows] if mask is None else self.planes[rows] & mask
+            counts[rows] = np.bitwise_count(words).sum(axis=2, dtype=np.uint32)
         return counts
 
 

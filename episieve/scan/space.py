@@ -28,13 +28,14 @@ def space_of(
     SNPs only in `snps` come first, then those in both lists, then those only in `against`. Within each
     part the rarest come first, since the cost of a set follows its first SNPs' carriers.
     """
-    snps = np.arange(genotypes.n_snps) if snps is None else np.unique(snps)
-    against = snps if against is None else np.unique(against)
+    first, last = np.zeros((2, genotypes.n_snps), bool)
+    first[slice(None) if snps is None else snps] = True
+    last[first if against is None else against] = True
     counts = genotypes.counts()
     carriers = counts.sum(axis=1)
-    parts = np.setdiff1d(snps, against), np.intersect1d(snps, against), np.setdiff1d(against, snps)
+    parts = [np.flatnonzero(flags) for flags in (first & ~last, first & last, last & ~first)]
     rows = np.concatenate([part[np.argsort(carriers[part], kind="stable")] for part in parts]).astype(
         np.int64
     )
-    whole = Tile((range(len(snps)),) * (order - 1) + (range(len(parts[0]), len(rows)),))
+    whole = Tile((range(int(first.sum())),) * (order - 1) + (range(len(parts[0]), len(rows)),))
     return Space(rows, carriers[rows] / genotypes.n_samples, bool(counts[rows, MISSING].any()), whole)

@@ -4,17 +4,17 @@ A sum is kept bit-sliced: vector d holds binary digit d of every lane. Adding a 
 logical instructions per vector, or two with AVX-512, whatever the number of lanes in it.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
+from operator import and_
 from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import intrinsic
 
 from episieve.compiled import native
-from episieve.kernels.cpu.panels import LANES, PLANE_WORDS
+from episieve.kernels.cpu.panels import LANES, PLANE_WORDS, ROW_WORDS
 from episieve.kernels.cpu.simd import (
     I8,
     I16,
@@ -26,7 +26,10 @@ from episieve.kernels.cpu.simd import (
     Value,
     Variable,
     arguments_of,
+    forget_memory,
     loop,
+    scratch,
+    transposed,
 )
 
 STEP = 16  # rows per turn of the loop; lists are padded to it
@@ -74,29 +77,28 @@ def _add_rows(rows: Iterator[list[Value]], digits: list[list[Value]], level: int
     return carries
 
 
-def _to_bytes(digits: list[Value]) -> list[Value]:
-    """Transpose 8 x 8 squares of bits: byte j of vector k becomes the sum of bit 8j + k."""
-    for shift, mask in (4, 0x0F0F0F0F0F0F0F0F), (2, 0x3333333333333333), (1, 0x5555555555555555):
-        for low in (k for k in range(8) if not k & shift):
-            swap = (digits[low] >> shift ^ digits[low + shift]) & mask
-            digits[low], digits[low + shift] = digits[low] ^ swap << shift, digits[low + shift] ^ swap
-    return digits
+def _row(panel: Memory, offset: Value, planes: int, words: int) -> list[Value]:
+    """A row in vectors of at most `words`. A third plane, of missing calls, is where both others are set."""
+    row = [panel.load(offset + at, words) for at in range(0, ROW_WORDS, words)]
+    if planes == 3:
+        halves = row if len(row) > 1 else [row[0].part(at, PLANE_WORDS) for at in (0, PLANE_WORDS)]
+        row += map(and_, halves, halves[len(halves) // 2 :])
+    return row
 
 
 def _emit(planes: int, vector_bits: int, arguments: list[Value]) -> None:
     panel_at, members_at, count, sums_at, weight, fresh = arguments
     builder, width, zero = count.builder, planes * PLANE_WORDS, count.constant(0)
     panel, members, sums = Memory(panel_at, I64), Memory(members_at, I16), Memory(sums_at, I32)
-    pieces = [(at, min(vector_bits // 64, width - at)) for at in range(0, width, vector_bits // 64)]
-    scratch = cgutils.alloca_once(builder, ir.ArrayType(I8, 64 * width))
-    scratch.align = 64
-    as_bytes = Memory(Value(builder, builder.ptrtoint(scratch, I64)), I8)
+    words = vector_bits // 64
+    pieces = [(at, min(words, width - at)) for at in range(0, width, words)]
+    as_bytes = scratch(builder, I8, 64 * width)
 
     with loop(zero, count.at_least(1), SEGMENT) as start:
-        state = [[Variable(zero.broadcast(words)) for _ in range(8)] for _, words in pieces]
+        state = [[Variable(zero.broadcast(size)) for _ in range(8)] for _, size in pieces]
         with loop(start, count.at_most(start + SEGMENT), STEP) as k:
             offsets = (members.load(k + row).resized(I64) for row in range(STEP))
-            rows = ([panel.load(offset + at, words) for at, words in pieces] for offset in offsets)
+            rows = (_row(panel, offset, planes, words) for offset in offsets)
             digits = [[digit.get() for digit in piece[:4]] for piece in state]
             for piece, low, pair in zip(state, digits, _add_rows(rows, digits, 3), strict=True):
                 low[3], carry = _add_pair(low[3], pair)
@@ -107,18 +109,29 @@ def _emit(planes: int, vector_bits: int, arguments: list[Value]) -> None:
                     variable.set(digit ^ carry)
                     carry = digit & carry
         for piece, (at, _) in zip(state, pieces, strict=True):
-            for bit, vector in enumerate(_to_bytes([digit.get() for digit in piece])):
+            # Byte j of vector k becomes the sum of bit 8j + k.
+            for bit, vector in enumerate(transposed([digit.get() for digit in piece], 1)):
                 as_bytes.store(8 * (bit * width + at), vector)
 
-        with builder.if_else(((fresh > 0) & (start < 1)).value) as branches:
-            for branch, overwrite in zip(branches, (True, False), strict=True):
-                with branch, loop(zero, zero + 8, 1) as row:
-                    for plane in range(planes):
-                        part = as_bytes.load(row * (8 * width) + 32 * plane, 32).resized(I32)
-                        lane = row * 32 + plane * LANES
-                        sums.store(
-                            lane, part if overwrite else sums.load(lane, 32) + part * weight.resized(I32)
-                        )
+        forget_memory(builder)  # bytes widen more cheaply from memory than from registers
+
+        def deliver(combine: Callable[[Value, Value], Value]) -> None:
+            with loop(zero, zero + 8, 1) as row:
+                parts = [as_bytes.load(row * (8 * width) + 32 * plane, 32) for plane in range(planes)]
+                if planes == 3:
+                    parts[:2] = (part - parts[2] for part in parts[:2])
+                for plane, part in enumerate(parts):
+                    lane = row * 32 + plane * LANES
+                    sums.store(lane, combine(part.resized(I32), sums.load(lane, 32)))
+
+        with builder.if_else(((fresh > 0) & (start < 1)).value) as (overwriting, adding):
+            with overwriting:
+                deliver(lambda part, _: part)
+            with adding, builder.if_else(weight.equals(1).value) as (once, weighted):
+                with once:
+                    deliver(lambda part, before: before + part)
+                with weighted:
+                    deliver(lambda part, before: before + part * weight.resized(I32))
 
 
 @intrinsic(prefer_literal=True)

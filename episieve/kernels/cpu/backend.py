@@ -14,10 +14,10 @@ from episieve.genotypes import pack_bits, words_for
 from episieve.kernels.backend import Problem
 from episieve.kernels.cpu.adders import column_sums
 from episieve.kernels.cpu.members import Masks, list_members
+from episieve.kernels.cpu.narrow import narrow
 from episieve.kernels.cpu.panels import (
     CHUNK_WORDS,
     LANES,
-    PLANE_WORDS,
     Layers,
     aligned_zeros,
     empty_panels,
@@ -25,14 +25,15 @@ from episieve.kernels.cpu.panels import (
 )
 from episieve.kernels.cpu.pivots import Pivots, pivots_of
 from episieve.kernels.cpu.screen import SWEEP_LANES, Variant, screen
-from episieve.kernels.cpu.sift import QUOTA, Kernel, Panel, Workspace, sift_panel, sum_over_missing
+from episieve.kernels.cpu.sift import QUEUED, QUOTA, Kernel, Panel, Workspace, sift_panel, sum_over_missing
 from episieve.kernels.cpu.simd import VECTOR_BITS
 from episieve.kernels.cpu.value_sums import VALUE_LANES, VALUE_RANGE, value_sums
 from episieve.kernels.sieve import MAX_DF
 from episieve.tiles import Tile
 
 LEVEL_2_BYTES = 1 << 19
-LISTED_SAMPLES = 1 << 26  # pivots x samples in a tile, which bounds the memory of its lists
+LISTED_SAMPLES = 1 << 27  # pivots x samples in a tile, which bounds the memory of its lists
+NO_OFFSETS = np.empty(0, np.uint16)
 
 
 def _masks(problem: Problem, sweep: bool) -> Masks:
@@ -49,14 +50,15 @@ def _masks(problem: Problem, sweep: bool) -> Masks:
             digit = (rest & 1) * (2 - (rest & 3))
             terms += [(pack_bits(digit == sign), 1, sign * weight) for sign in (1, -1)]
             rest, weight = (rest - digit) >> 1, 2 * weight
-    return Masks(*(np.array(column) for column in zip(*terms, strict=True)))
+    bits, moments, weights = (np.array(column) for column in zip(*terms, strict=True))
+    return Masks(np.pad(bits, ((0, 0), (0, -len(everyone) % CHUNK_WORDS))), moments, weights)
 
 
 def _case_layers(cases: np.ndarray) -> Layers:
-    layers = Layers.single(2, cases.shape[1])
+    layers = Layers.single(cases.shape[1])
     bits = np.pad(cases, ((0, SWEEP_LANES - len(cases)), (0, 0))).reshape(2, LANES, -1).swapaxes(0, 1).copy()
     bits.flags.writeable = False  # like genotypes, so that one compiled function serves both
-    fill_panel(bits, np.arange(LANES), layers.panels[0])
+    fill_panel(bits, np.arange(LANES), False, layers.panels[0])
     return layers
 
 
@@ -68,7 +70,7 @@ def _value_layers(rounded: np.ndarray) -> Layers:
         digits.append(((rest + half) % VALUE_RANGE - half).astype(np.int16))
         rest = (rest + half) // VALUE_RANGE
     places = list(product(range(len(digits)), range(0, len(rounded), VALUE_LANES)))
-    panels = empty_panels(len(places), 2, words_for(rounded.shape[1]))
+    panels = empty_panels(len(places), words_for(rounded.shape[1]))
     for panel, (digit, lane) in zip(panels.view(np.int16), places, strict=True):
         for rows, first in zip(panel[:, 1:], count(0, 64 * CHUNK_WORDS)):
             values = digits[digit][lane : lane + VALUE_LANES, first : first + len(rows)].T
@@ -92,22 +94,23 @@ class CpuBackend:
         n_traits, n_samples, binary = len(problem.traits), problem.genotypes.n_samples, problem.traits.binary
         sweep, codes = n_traits > 1, 3 if problem.has_missing else 2
         self.variant = Variant(problem.order, problem.score, binary, sweep, codes, vector_bits // 32)
-        self.planes = 2 if sweep else codes
+        planes = 2 if sweep else codes
         self.masks = _masks(problem, sweep)
         self.tracks_squares = problem.has_missing and not binary
         self.permutations = {
             first: _permutation_layers(problem, slice(first, first + SWEEP_LANES))
             for first in range(0, n_traits if sweep else 0, SWEEP_LANES)
         }
-        panel_bytes = (
-            n_samples * self.planes * LANES // 8 * (len(self.permutations[0][0].lanes) if sweep else 1)
-        )
+        panel_bytes = n_samples * 2 * LANES // 8 * (len(self.permutations[0][0].lanes) if sweep else 1)
+        pivot_bytes = 4 * self.variant.block * codes**self.variant.depth
         self.kernel = Kernel(
-            (value_sums() if sweep and not binary else column_sums(self.planes, vector_bits)).address,
+            (value_sums() if sweep and not binary else column_sums(planes, vector_bits)).address,
             screen(self.variant).address,
+            narrow(self.variant.queue).address,
             problem.score,
             sweep,
-            1 if panel_bytes <= LEVEL_2_BYTES else 16,
+            planes * LANES,
+            1 if panel_bytes <= LEVEL_2_BYTES else max(1, LEVEL_2_BYTES // pivot_bytes),
             problem.constants,
             np.array(problem.constants, np.float32),
         )
@@ -120,10 +123,12 @@ class CpuBackend:
         variant, batch = self.variant, self.kernel.batch
         groups = int(pivots.first_group[0, -1]) + batch * variant.codes**variant.depth
         if not hasattr(self.of_thread, "workspace") or len(self.of_thread.workspace.counts) < groups:
+            blocks = (QUEUED + SWEEP_LANES) // variant.vector + 1
             self.of_thread.workspace = Workspace(
                 aligned_zeros((groups, variant.block), np.int32),
-                aligned_zeros((SWEEP_LANES // variant.vector, 2, 3**variant.order, variant.vector), np.int32),
-                np.empty((QUOTA + batch * SWEEP_LANES, 2), np.int64),
+                aligned_zeros((blocks, variant.queue.fields, variant.vector), np.int32),
+                np.empty(blocks, np.int64),
+                np.empty((QUOTA + QUEUED + batch * SWEEP_LANES, 2), np.int64),
             )
         return self.of_thread.workspace
 
@@ -136,11 +141,11 @@ class CpuBackend:
     def _snp_panels(self, snps: np.ndarray, last: np.ndarray, others: range) -> Iterator[tuple[int, Panel]]:
         problem, planes = self.problem, self.problem.genotypes.planes
         rounded = problem.constants.rounded(problem.traits.values).reshape(-1, 1)
-        layers = Layers.single(self.planes, planes.shape[2])
+        layers = Layers.single(planes.shape[2])
         lost = self._lost(snps, rounded, 1).repeat(LANES, 1)
         for first in others[::LANES]:
             lanes = problem.rows[first : min(first + LANES, others.stop)]
-            fill_panel(planes, lanes, layers.panels[0])
+            fill_panel(planes, lanes, problem.has_missing, layers.panels[0])
             squares = np.full(LANES, problem.constants.squares)
             lost_lanes = self._lost(lanes, rounded, 1)[:, 0]
             squares[: len(lost_lanes)] -= lost_lanes
@@ -159,7 +164,10 @@ class CpuBackend:
         positions, pivots = pivots_of(tile.ranges[: self.variant.depth], self.variant.codes)
         snps, sets, workspace = self.problem.rows[positions], positions[pivots.sets], self._workspace(pivots)
         planes = self.problem.genotypes.planes[snps]
-        members = list_members(planes, pivots.groups, self.masks, self.planes * PLANE_WORDS)
+        members = list_members(
+            planes, pivots.groups, self.masks, getattr(self.of_thread, "offsets", NO_OFFSETS)
+        )
+        self.of_thread.offsets = members.offsets
         if sweep:
             panels = self._permutation_panels(snps, len(sets))
         else:

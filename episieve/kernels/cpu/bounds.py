@@ -1,4 +1,4 @@
-"""The first tier's formulas, on a vector of tables in float32. docs/methods.md derives them."""
+"""The sieve's formulas on a vector of tables in float32. docs/methods.md derives them."""
 
 import math
 from collections.abc import Callable, Iterable
@@ -7,13 +7,14 @@ from itertools import product
 from operator import add, and_, mul
 from typing import Any
 
-from episieve.kernels.cpu.simd import Memory, Value
+from episieve.kernels.cpu.simd import ROUGH_ERROR, Memory, Value
 from episieve.kernels.sieve import ABSOLUTE_SLACK, RELATIVE_SLACK, STIRLING, Constants
 
 Cell = tuple[int, ...]
 Cube = dict[Cell, Value]
 
-# A fit in float32 is off its model by about 1e-6 in each cell. These cover what that does to its loss.
+# A few rounds of fitting in float32 are off the model by about 1e-6 in each cell. These cover
+# what that does to the loss.
 FIT_SLACK = 4e-8  # per sample
 BACKFIT_SLACK = 1e-6  # per unit of the sum of squares between cells
 # While each term keeps this mean square, the product's direction is good to 1e-3. With 1% of the sum of
@@ -40,10 +41,18 @@ def _along(cube: Cube, axis: int, change: Callable[[list[Value]], list[Value]]) 
     return {cell: value for line, values in changed for cell, value in zip(line, values, strict=False)}
 
 
+def _floats(cube: Cube) -> Cube:
+    return {cell: value.to_float() for cell, value in cube.items()}
+
+
 def table_of(raw: Cube, order: int) -> Cube:
     for axis in range(order):
         raw = _along(raw, axis, lambda line: [line[0] - total_of(line[1:]), line[1], line[2]])
     return raw
+
+
+def summed(cube: Cube, axis: int) -> Cube:
+    return _along(cube, axis, lambda line: [total_of(line)])
 
 
 def least_df(sizes: Cube, order: int) -> Value:
@@ -54,12 +63,12 @@ def least_df(sizes: Cube, order: int) -> Value:
 
 
 class Bounds:
-    def __init__(self, order: int, binary: bool, missing: bool, constants: Memory) -> None:
-        self.order, self.binary, self.missing = order, binary, missing
+    def __init__(self, order: int, binary: bool, constants: Memory) -> None:
+        self.order, self.binary = order, binary
         self.k: Any = Constants(*(constants.load(k) for k in range(len(Constants._fields))))  # type: ignore[arg-type]
 
     def _mean(self, size: Value, total: Value) -> Value:
-        size = size.at_least(1).to_float()
+        size = size.to_float().at_least(1)
         return total / size if size.lanes else total * (size.constant(1) / size)
 
     def between(self, sizes: Cube, sums: Cube, upper: bool) -> Value:
@@ -67,46 +76,51 @@ class Bounds:
         k, terms = self.k, []
         for cell, size in sizes.items():
             excess = sums[cell].to_float()
-            if not self.binary:
-                terms.append(excess * self._mean(size, excess))
-                continue
-            excess = excess - size.to_float() * k.risk
-            r = self._mean(size, excess)
+            if self.binary:
+                excess = excess - size.to_float() * k.risk
+            r = excess.over_roughly(size.to_float().at_least(1)) if upper else self._mean(size, excess)
             t = r.at_most(k.clamp) if upper else r
-            terms.append(excess * r * (k.c0 + t * (k.c1 + t * k.c2 if upper else k.c1)))
-        if upper:
-            return total_of(terms) * (1 + RELATIVE_SLACK) + ABSOLUTE_SLACK
+            terms.append(
+                excess * r * (k.c0 + t * (k.c1 + t * k.c2 if upper else k.c1)) if self.binary else excess * r
+            )
+        if upper:  # a term moves by less than four times as much as its r
+            return total_of(terms) * (1 + RELATIVE_SLACK + 4 * ROUGH_ERROR) + ABSOLUTE_SLACK
         return total_of(terms) * (1 - RELATIVE_SLACK)
 
-    def without_one_snp(self, sizes: Cube, sums: Cube) -> Value:
-        """A lower bound on the most that the set explains with one SNP left out."""
-        margins = (
-            [_along(cube, axis, lambda line: [total_of(line)]) for cube in (sizes, sums)]
-            for axis in range(self.order)
-        )
-        return reduce(Value.at_least, (self.between(n, s, upper=False) for n, s in margins)).at_least(0)
+    def margin(self, sizes: Cube, sums: Cube) -> Value:
+        """A lower bound on what a table of fewer SNPs explains."""
+        return self.between(sizes, sums, upper=False).at_least(0)
 
-    def after_one_round(self, sizes: Cube, sums: Cube, joint: Value) -> Value:
-        """A bound on what a round of proportional fitting, or of backfitting, leaves unexplained."""
-        n, s = ({cell: value.to_float() for cell, value in cube.items()} for cube in (sizes, sums))
+    def starting_fits(self, sizes: Cube, sums: Cube) -> list[Cube]:
+        """The fitted cases and controls, or the sums that are left to fit."""
+        return [_floats(sizes), _floats(sizes)] if self.binary else [_floats(sums)]
+
+    def after_a_round(self, sizes: Cube, sums: Cube, joint: Value, fits: list[Cube]) -> Value:
+        """Improve `fits` by proportional fitting or backfitting, and bound what they leave unexplained.
+
+        Any factor or shift for a whole line keeps a fit in its model, so rough ones will do.
+        """
+        n, s = _floats(sizes), _floats(sums)
         lines = [line for axis in range(self.order) for line in _lines(n, axis)]
         if not self.binary:
+            (rest,) = fits
             for line in lines:
-                mean = total_of(s[cell] for cell in line) / total_of(n[cell] for cell in line).at_least(1)
-                s |= {cell: s[cell] - mean * n[cell] for cell in line}
-            left = total_of(s[cell] * s[cell] / n[cell].at_least(1) for cell in n)
+                size = total_of(n[cell] for cell in line).at_least(1)
+                mean = total_of(rest[cell] for cell in line).over_roughly(size)
+                rest |= {cell: rest[cell] - mean * n[cell] for cell in line}
+            left = total_of(rest[cell] * rest[cell] / n[cell].at_least(1) for cell in n)
             return left * (1 + RELATIVE_SLACK) + joint * BACKFIT_SLACK
-        classes, fits, terms = (s, {cell: n[cell] - s[cell] for cell in n}), (dict(n), dict(n)), []
+        classes, terms = (s, {cell: n[cell] - s[cell] for cell in n}), []
         for line, (observed, fit) in product(lines, zip(classes, fits, strict=True)):
-            scale = total_of(observed[cell] for cell in line) / total_of(fit[cell] for cell in line).at_least(
-                TINY
-            )
+            fitted = total_of(fit[cell] for cell in line).at_least(TINY)
+            scale = total_of(observed[cell] for cell in line).over_roughly(fitted)
             fit |= {cell: fit[cell] * scale for cell in line}
         for cell in n:
-            scale = n[cell] / (fits[0][cell] + fits[1][cell]).at_least(TINY)
+            scale = n[cell].over_roughly((fits[0][cell] + fits[1][cell]).at_least(TINY))
             for observed, fit in zip(classes, fits, strict=True):
-                excess = observed[cell] - fit[cell] * scale
-                u = excess / (fit[cell] * scale).at_least(TINY)
+                fit[cell] *= scale
+                excess = observed[cell] - fit[cell]
+                u = excess / fit[cell].at_least(TINY)
                 t = u.at_most(0.25)  # the parabola is lowest there, and the true factor goes on falling
                 terms.append(excess * u * (t * (t * (2 / 3) - 1 / 3) + 1))
         return total_of(terms) * (1 + RELATIVE_SLACK) + (self.k.n_samples * FIT_SLACK + ABSOLUTE_SLACK)
@@ -126,9 +140,9 @@ class Bounds:
         trusted = reduce(and_, (norm > least for _, norm in basis))
         return (along * along / basis[-1][1] * 1.01 + joint * PRODUCT_SLACK).where(trusted, joint)
 
-    def k2_gain(self, joint: Value, sizes: Cube, cases: Cube) -> Value:
+    def k2_gain(self, joint: Value, sizes: Cube, cases: Cube, missing: bool) -> Value:
         k, logs, cells = self.k, [], list(sizes)
-        if self.missing:
+        if missing:
             lost_cases = k.n_cases - total_of(cases.values()).to_float()
             lost_controls = k.n_samples - total_of(sizes.values()).to_float() - lost_cases
             joint = joint + (lost_cases * k.case_loss + lost_controls * k.control_loss) * (1 + RELATIVE_SLACK)

@@ -1,4 +1,4 @@
-"""The sieve's second tier: tighter bounds in float64, for the few tables that pass the first."""
+"""The sieve's third tier: tighter bounds in float64, for the few tables that pass the second."""
 
 import math
 

@@ -9,7 +9,6 @@ then scalars, and LLVM lifts all that depends on them alone out of the loop.
 """
 
 from collections.abc import Callable
-from contextlib import ExitStack
 from functools import cache, reduce
 from itertools import product
 from typing import Any, NamedTuple
@@ -19,7 +18,8 @@ from numba import types
 from numba.extending import intrinsic
 
 from episieve.compiled import native
-from episieve.kernels.cpu.bounds import Bounds, Cube, least_df, table_of, total_of
+from episieve.kernels.cpu.bounds import Bounds, Cube, least_df, summed, table_of, total_of
+from episieve.kernels.cpu.narrow import CUTOFF, JOINT, LANE, PIVOT, SQUARES, TABLE, Queue
 from episieve.kernels.cpu.panels import LANES
 from episieve.kernels.cpu.simd import (
     F32,
@@ -29,10 +29,12 @@ from episieve.kernels.cpu.simd import (
     Value,
     Variable,
     arguments_of,
+    each_bit,
     forget_memory,
     loop,
+    scratch,
 )
-from episieve.stats.scores import ADDITIVE, INTERACTION, K2, MI
+from episieve.stats.scores import INTERACTION, K2, MI
 
 SWEEP_LANES = 2 * LANES
 
@@ -49,6 +51,10 @@ class Variant(NamedTuple):
     def depth(self) -> int:
         """The SNPs in a pivot set."""
         return self.order if self.sweep else self.order - 1
+
+    @property
+    def queue(self) -> Queue:
+        return Queue(self.order, self.score, self.binary, self.vector)
 
     @property
     def block(self) -> int:
@@ -87,20 +93,28 @@ def _raw_counts(
 
 def _emit(variant: Variant, arguments: list[Value]) -> Value:
     counts, totals, places, start, stop, cutoffs_at, constants, squares_at = arguments[:8]
-    tables_at, survivors_at = arguments[8:]
+    pivot, queue_at, waiting = arguments[8:]
     builder, order, vector, subsets = start.builder, variant.order, variant.vector, 1 << variant.depth
     where = [Memory(places, I64).load(k) for k in range(2 * subsets)]
     load = _raw_counts(variant, Memory(counts, I32), Memory(totals, I32), where[:subsets], where[subsets:])
-    bounds = Bounds(order, variant.binary, variant.codes == 3, Memory(constants, F32))
-    cutoffs, tables, survivors = Memory(cutoffs_at, F32), Memory(tables_at, I32), Memory(survivors_at, I64)
+    bounds = Bounds(order, variant.binary, Memory(constants, F32))
+    cutoffs, queue, fields = Memory(cutoffs_at, F32), Memory(queue_at, I32), variant.queue.fields
     by_df = [cutoffs.load(df * SWEEP_LANES) for df in range(2**order + 1)]
-    found = Variable(start.constant(0))
+    length, staged = Variable(waiting), scratch(builder, I32, fields * vector)
+    # Nearly every vector of triples has a lane whose joint deviance passes, so a margin comes off at once.
+    eager = variant.score == INTERACTION and order == 3 and not variant.sweep
 
-    def tables_from(lane: Value) -> tuple[Cube, Cube]:
-        sizes, sums = (table_of(raw, order) for raw in load(lane))
+    def tables_from(lane: Value, axes: int = order) -> tuple[Cube, Cube]:
+        """Of the first `axes` SNPs, whatever the other's call."""
+        raws = ({cell[:axes]: raw[cell] for cell in raw if not any(cell[axes:])} for raw in load(lane))
+        sizes, sums = (table_of(raw, axes) for raw in raws)
         if variant.binary and not variant.sweep:  # the moments are controls and cases
             sizes = {cell: controls + sums[cell] for cell, controls in sizes.items()}
         return sizes, sums
+
+    def stage(sizes: Cube, sums: Cube) -> None:
+        for k, value in enumerate(cube[cell] for cube in (sizes, sums) for cell in sorted(cube)):
+            staged.store((TABLE + k) * vector, value.broadcast(vector))
 
     with loop(start & -vector, stop, vector) as lane:
         sizes, sums = tables_from(lane)
@@ -113,34 +127,35 @@ def _emit(variant: Variant, arguments: list[Value]) -> Value:
 
         gain = joint = bounds.between(sizes, sums, upper=True)
         if variant.score == K2:
-            gain = bounds.k2_gain(joint, sizes, sums)
+            gain = bounds.k2_gain(joint, sizes, sums, variant.codes == 3)
         elif variant.score == MI and variant.codes == 3:
             gain = joint * bounds.k.n_samples / total_of(sizes.values()).at_least(1).to_float()
-        # Each further bound is computed only if some lane has passed all before it.
-        with ExitStack() as nested:
-
-            def narrow(passed: Value) -> Value:
-                nested.enter_context(builder.if_then((passed.lane_mask() > 0).value, likely=False))
-                return passed
-
-            passed = narrow(bounds.reaches(gain, cutoff, joint, squares))
-            forget_memory(builder)  # tables kept for this rare path would be spilled on the common one
-            sizes, sums = tables_from(lane)
+        elif eager:
+            stage(sizes, sums)
+            # With complete data all lanes share the pivot's own table.
+            pair = tables_from(lane, 2) if variant.codes == 2 else (summed(sizes, 2), summed(sums, 2))
+            gain = joint - bounds.margin(*pair)
+        passed = bounds.reaches(gain, cutoff, joint, squares)
+        with builder.if_then((passed.lane_mask() > 0).value, likely=False):
+            if not eager:
+                forget_memory(builder)  # tables kept for this rare path would be spilled on the common one
+                sizes, sums = tables_from(lane)
+                stage(sizes, sums)
+                if variant.score == INTERACTION:
+                    margins = (bounds.margin(summed(sizes, k), summed(sums, k)) for k in range(order))
+                    passed &= bounds.reaches(joint - reduce(Value.at_least, margins), cutoff, joint, squares)
             lanes = lane.resized(I32) + lane.resized(I32).constant(list(range(vector)))
             passed &= (lanes >= start.resized(I32)) & (lanes < stop.resized(I32))
-            if variant.score == INTERACTION:
-                gain = joint - bounds.without_one_snp(sizes, sums)
-                passed = narrow(passed & bounds.reaches(gain, cutoff, joint, squares))
-                passed &= bounds.reaches(bounds.after_one_round(sizes, sums, joint), cutoff, joint, squares)
-            elif variant.score == ADDITIVE and not variant.binary:
-                passed &= bounds.reaches(bounds.product_term(sizes, sums, joint), cutoff, joint, squares)
-            mask, slot = narrow(passed).lane_mask(), found.get()
-            for k, value in enumerate(cube[cell] for cube in (sizes, sums) for cell in sorted(cube)):
-                tables.store((slot * (2 * 3**order) + k) * vector, value.broadcast(vector))
-            survivors.store(slot * 2, lane)
-            survivors.store(slot * 2 + 1, mask)
-            found.set(slot + 1)
-    return found.get()
+            floats = {JOINT: joint, CUTOFF: cutoff, SQUARES: squares}
+            for field, value in ({PIVOT: pivot.resized(I32), LANE: lanes} | floats).items():
+                staged.store(field * vector, value.broadcast(vector))
+            with each_bit(passed.lane_mask()) as k:
+                slot = length.get()
+                target = (slot & -vector) * fields + (slot & vector - 1)
+                for at in range(0, fields * vector, vector):
+                    queue.store(target + at, staged.load(k + at))
+                length.set(slot + 1)
+    return length.get()
 
 
 @intrinsic(prefer_literal=True)
@@ -162,17 +177,16 @@ def screen(variant: Variant) -> Any:
     cutoffs     float32 [DF, SWEEP_LANES]; a search reads column 0
     constants   float32: the fields of `Constants`
     squares     float32 [lane]: a lower bound on the sum of squares of the samples in the table
-    tables      out, int32 [survivor, sizes then sums, lane of the vector]
-    survivors   out, int64 [survivor, (first lane, mask of lanes)]; returns their number
+    queue       the tables that pass are added after the `waiting` ones; returns its new length
     """
     name = "_".join(str(int(field)) for field in variant)
 
     def screen_lanes(
         counts: int, totals: int, places: int, start: int, stop: int,
-        cutoffs: int, constants: int, squares: int, tables: int, survivors: int,
+        cutoffs: int, constants: int, squares: int, pivot: int, queue: int, waiting: int,
     ) -> int:  # fmt: skip
         return _screen(
-            name, (counts, totals, places, start, stop, cutoffs, constants, squares, tables, survivors)
+            name, (counts, totals, places, start, stop, cutoffs, constants, squares, pivot, queue, waiting)
         )
 
     return native(screen_lanes, name)

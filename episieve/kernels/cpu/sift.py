@@ -1,4 +1,4 @@
-"""The loop over one panel: count a pivot set's groups, screen its lanes, refine what passes."""
+"""The loop over one panel: count a pivot set's groups, screen its lanes, narrow and refine what passes."""
 
 from typing import NamedTuple
 
@@ -8,6 +8,7 @@ from episieve.bits import trailing_zeros
 from episieve.compiled import compiled, inner
 from episieve.genotypes import MISSING
 from episieve.kernels.cpu.members import Masks, Members
+from episieve.kernels.cpu.narrow import LANE, PIVOT, SQUARES, TABLE
 from episieve.kernels.cpu.panels import Layers
 from episieve.kernels.cpu.pivots import Pivots
 from episieve.kernels.cpu.refine import SIZES, SUMS, WORK_ROWS, may_reach
@@ -15,13 +16,16 @@ from episieve.kernels.cpu.simd import address_of, call_native
 from episieve.kernels.sieve import RELATIVE_SLACK, Constants
 
 QUOTA = 256  # candidates after which the search gets a chance to raise the cutoffs
+QUEUED = 48  # tables that make the second tier worth a call
 
 
 class Kernel(NamedTuple):
     column_sums: int  # addresses of the native functions
     screen: int
+    narrow: int
     score: int
     sweep: bool
+    moment_lanes: int  # the counts of one moment of a group
     batch: int  # pivots counted together, so that a chunk of the panel is fetched once for all
     constants: Constants
     constants32: np.ndarray
@@ -38,7 +42,8 @@ class Panel(NamedTuple):
 
 class Workspace(NamedTuple):
     counts: np.ndarray  # int32 [group, block]: the smaller sets' groups, then those of one batch
-    tables: np.ndarray  # int32 [survivor, sizes or sums, cell, lane of the vector]
+    queue: np.ndarray  # as `narrow` describes it
+    passed: np.ndarray  # int64 [block of the queue]: masks of lanes
     candidates: np.ndarray  # int64 [candidate, (pivot, lane)]
 
 
@@ -55,7 +60,7 @@ def _count(
 ) -> None:
     """Count the groups `first` to `stop` into the rows of `counts` from `slot` on."""
     panels, bounds, moments = layers.panels, members.bounds, masks.moments
-    chunks, n_masks, moment_lanes = panels.shape[1], len(moments), 64 * panels.shape[3]
+    chunks, n_masks, moment_lanes = panels.shape[1], len(moments), kernel.moment_lanes
     for layer in range(len(panels)):
         for chunk in range(chunks):
             rows = address_of(panels) + (layer * chunks + chunk) * panels.strides[1]
@@ -73,6 +78,30 @@ def _count(
                         call_native(kernel.column_sums, (rows, offsets, length, sums, weight, int(fresh)))
 
 
+@inner
+def _drain(kernel: Kernel, cutoffs: np.ndarray, workspace: Workspace, length: int, found: int) -> int:
+    """Put the queued tables through the other tiers. Returns the new number of candidates."""
+    queue, passed, candidates = workspace.queue, workspace.passed, workspace.candidates
+    cells, vector, work = (queue.shape[1] - TABLE) // 2, queue.shape[2], np.empty((WORK_ROWS, 27))
+    call_native(
+        kernel.narrow, (address_of(queue), length, address_of(kernel.constants32), address_of(passed))
+    )
+    for block in range((length + vector - 1) // vector):
+        mask = passed[block]
+        while mask:
+            k = trailing_zeros(np.uint64(mask))
+            mask &= mask - 1
+            for cell in range(cells):
+                work[SIZES, cell] = queue[block, TABLE + cell, k]
+                work[SUMS, cell] = queue[block, TABLE + cells + cell, k]
+            lane, squares = queue[block, LANE, k], np.int32(queue[block, SQUARES, k]).view(np.float32)
+            by_df = cutoffs[:, lane if kernel.sweep else 0]
+            if may_reach(work, cells, kernel.score, kernel.constants, np.float64(squares), by_df):
+                candidates[found, 0], candidates[found, 1] = queue[block, PIVOT, k], lane
+                found += 1
+    return found
+
+
 @compiled
 def sift_panel(
     kernel: Kernel,
@@ -85,19 +114,18 @@ def sift_panel(
     stop: int,
 ) -> tuple[int, int]:
     """Sift from `pivot` on, until `stop` or QUOTA. Returns the next pivot and the number of candidates."""
-    (counts, tables, candidates), layers = workspace, panel.layers
-    first_group, subsets, cells = pivots.first_group, pivots.first_group.shape[1], tables.shape[2]
+    counts, queue, layers = workspace.counts, workspace.queue, panel.layers
+    first_group, subsets = pivots.first_group, pivots.first_group.shape[1]
     smaller = first_group[0, subsets - 1]
     own = (len(pivots.groups) - smaller) // len(first_group)
-    places, survivors = np.empty((2, subsets), np.int64), np.empty((len(tables), 2), np.int64)
-    work, squares = np.empty((WORK_ROWS, 27)), np.empty(len(panel.squares), np.float32)
+    places, squares = np.empty((2, subsets), np.int64), np.empty(len(panel.squares), np.float32)
     margin = RELATIVE_SLACK * kernel.constants.squares
     for lane in range(len(squares)):
         squares[lane] = panel.squares[lane] - margin
     if pivot == 0:
         _count(kernel, members, masks, layers, np.int64(0), smaller, counts, np.int64(0))
 
-    found = 0
+    found = length = np.int64(0)
     while pivot < stop and found < QUOTA:
         first, end = pivot, min(pivot + kernel.batch, stop)
         _count(kernel, members, masks, layers, smaller + first * own, smaller + end * own, counts, smaller)
@@ -117,23 +145,13 @@ def sift_panel(
                 address_of(counts), address_of(members.totals), address_of(places),
                 panel.first_lanes[pivot], panel.n_lanes,
                 address_of(panel.cutoffs), address_of(kernel.constants32), address_of(squares),
-                address_of(tables), address_of(survivors),
+                pivot, address_of(queue), length,
             )  # fmt: skip
-            for survivor in range(call_native(kernel.screen, arguments)):
-                mask = survivors[survivor, 1]
-                while mask:
-                    k = trailing_zeros(np.uint64(mask))
-                    mask &= mask - 1
-                    for cell in range(cells):
-                        work[SIZES, cell] = tables[survivor, 0, cell, k]
-                        work[SUMS, cell] = tables[survivor, 1, cell, k]
-                    lane = survivors[survivor, 0] + k
-                    cutoffs, left = panel.cutoffs[:, lane if kernel.sweep else 0], float(squares[lane])
-                    if may_reach(work, cells, kernel.score, kernel.constants, left, cutoffs):
-                        candidates[found, 0], candidates[found, 1] = pivot, lane
-                        found += 1
+            length = call_native(kernel.screen, arguments)
+            if length >= QUEUED:
+                found, length = _drain(kernel, panel.cutoffs, workspace, length, found), np.int64(0)
         pivot = end
-    return pivot, found
+    return pivot, _drain(kernel, panel.cutoffs, workspace, length, found)
 
 
 @compiled

@@ -17,7 +17,9 @@ from episieve.compiled import CPU_FEATURES
 
 _FEATURES = set(CPU_FEATURES.split(","))
 TERNARY_LOGIC = {"+avx512bw", "+avx512vl"} <= _FEATURES
+BYTE_COMPRESSION = TERNARY_LOGIC and "+avx512vbmi2" in _FEATURES
 VECTOR_BITS = 512 if TERNARY_LOGIC else 256 if "+avx2" in _FEATURES else 128
+ROUGH_ERROR = 2**-14
 
 I8, I16, I32, I64, F32 = ir.IntType(8), ir.IntType(16), ir.IntType(32), ir.IntType(64), ir.FloatType()
 
@@ -51,6 +53,10 @@ class Value:
         return self._new(
             self.builder.shuffle_vector(first, blank, ir.Constant(ir.VectorType(I32, lanes), None))
         )
+
+    def part(self, start: int, lanes: int) -> "Value":
+        picked = ir.Constant(ir.VectorType(I32, lanes), list(range(start, start + lanes)))
+        return self._new(self.builder.shuffle_vector(self.value, self.value, picked))
 
     def _with(self, *others: "Value | float") -> list[ir.Value]:
         values = [self, *(other if isinstance(other, Value) else self.constant(other) for other in others)]
@@ -102,6 +108,9 @@ class Value:
     def __ge__(self, other: "Value | float") -> "Value":
         return self._compare(">=", other)
 
+    def equals(self, other: "Value | float") -> "Value":
+        return self._compare("==", other)
+
     def where(self, condition: "Value", otherwise: "Value | float") -> "Value":
         chosen, other, flags = self._with(otherwise, condition)
         return self._new(self.builder.select(flags, chosen, other))
@@ -123,6 +132,14 @@ class Value:
     def sqrt(self) -> "Value":
         return self.call(f"llvm.sqrt.v{self.lanes}f32" if self.lanes else "llvm.sqrt.f32")
 
+    def over_roughly(self, divisor: "Value") -> "Value":
+        """A quotient good to ROUGH_ERROR. Dividing 512 bits takes seven times as long as this."""
+        if not divisor.lanes:  # lifted out of the loop
+            return self * (divisor.constant(1) / divisor)
+        if not TERNARY_LOGIC or divisor.lanes != 16:
+            return self / divisor
+        return self * divisor.call("llvm.x86.avx512.rcp14.ps.512", divisor.value, I16(-1))
+
     def to_float(self) -> "Value":
         return self._new(self.builder.sitofp(self.value, _shaped(F32, self.lanes)))
 
@@ -140,6 +157,23 @@ class Value:
     def lane_mask(self) -> "Value":
         """A vector of conditions as the bits of one word."""
         return self._new(self.builder.bitcast(self.value, ir.IntType(self.lanes))).resized(I64)
+
+    def compressed(self, mask: "Value") -> "Value":
+        """The 64 bytes' lanes that a word's bits pick, moved to the front. Needs BYTE_COMPRESSION."""
+        picked = self.builder.bitcast(mask.value, ir.VectorType(ir.IntType(1), 64))
+        return self.call("llvm.x86.avx512.mask.compress.v64i8", self.value, picked)
+
+
+def transposed(vectors: list[Value], unit: int) -> list[Value]:
+    """Transpose the 8 x 8 squares that eight vectors of words make, in units of 1 or 8 bits."""
+    vectors = list(vectors)
+    for step in 4, 2, 1:
+        shift = step * unit
+        mask = sum(1 << bit for bit in range(64) if not bit & shift)
+        for low in (k for k in range(8) if not k & step):
+            swap = (vectors[low] >> shift ^ vectors[low + step]) & mask
+            vectors[low], vectors[low + step] = vectors[low] ^ swap << shift, vectors[low + step] ^ swap
+    return vectors
 
 
 class Memory:
@@ -162,6 +196,13 @@ class Memory:
         self.builder.store(value.value, self._pointer(index, value.value.type), align=1)
 
 
+def scratch(builder: ir.IRBuilder, element: ir.Type, size: int) -> Memory:
+    """An array on the stack."""
+    slot = cgutils.alloca_once(builder, ir.ArrayType(element, size))
+    slot.align = 64
+    return Memory(Value(builder, builder.ptrtoint(slot, I64)), element)
+
+
 class Variable:
     """A value that changes from one turn of a loop to the next."""
 
@@ -175,6 +216,16 @@ class Variable:
 
     def set(self, value: Value) -> None:
         self.builder.store(value.value, self.slot)
+
+
+@contextmanager
+def each_bit(mask: Value) -> Iterator[Value]:
+    """A loop over the places of a word's set bits."""
+    builder, rest = mask.builder, Variable(mask)
+    with loop(mask.constant(0), mask.call("llvm.ctpop.i64"), 1):
+        bits = rest.get()
+        rest.set(bits & bits - 1)
+        yield Value(builder, builder.cttz(bits.value, ir.IntType(1)(1)))
 
 
 @contextmanager

@@ -7,6 +7,7 @@ import sys
 import numpy as np
 import pytest
 
+from episieve.compiled import CPU_FEATURES
 from episieve.genotypes import Genotypes
 from episieve.kernels.backend import Problem
 from episieve.kernels.cpu.backend import CpuBackend
@@ -72,16 +73,23 @@ def test_few_other_sets_are_nominated(order, score, binary):
 
 
 @pytest.mark.slow
-def test_the_portable_build_gives_the_same_table():
+@pytest.mark.parametrize(
+    "features", ["", "+avx2,+bmi,+popcnt,+fma", "+avx2,+bmi,+popcnt,+fma,+avx512f,+avx512bw,+avx512vl"]
+)
+def test_the_builds_for_older_cpus_give_the_same_tables(features):
+    if not set(filter(None, features.split(","))) <= set(CPU_FEATURES.split(",")):
+        pytest.skip("this CPU cannot run that build")
     program = """
 import episieve
 from tests.cases import awkward_study
-print(episieve.search(*awkward_study("missing", 300, True), top=50, permutations=20).to_csv())
+for kind, n_snps, order, binary in ("missing", 300, 2, True), ("plain", 300, 2, False), ("rare", 40, 3, True):
+    study = awkward_study(kind, n_snps, binary, n_samples=4500)
+    print(episieve.search(*study, order, top=50, permutations=20).to_csv())
 """
     tables = [
         subprocess.run(
             [sys.executable, "-c", program], env=os.environ | cpu, capture_output=True, check=True
         ).stdout
-        for cpu in ({}, {"NUMBA_CPU_NAME": "generic"})
+        for cpu in ({}, {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": features})
     ]
     assert tables[0] == tables[1]
