@@ -1,3 +1,5 @@
+from functools import cache, partial
+
 import numpy as np
 
 from episieve.io.adjusted import load_adjustment
@@ -15,10 +17,9 @@ with job(snakemake) as log:
     files, params = snakemake.input, snakemake.params
     study, adjustment = load_study(files.study), load_adjustment(files.adjustment)
     score = score_number(params.score, params.order, adjustment.binary)
+    imported = cache(partial(load_study, files.imported))
     lists = {
-        key: np.arange(len(study.snps))
-        if path == "all"
-        else read_snp_list(path, study, load_study(files.imported))
+        key: np.arange(len(study.snps)) if path == "all" else read_snp_list(path, study, imported())
         for key, path in params.lists.items()
         if path
     }

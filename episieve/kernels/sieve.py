@@ -14,6 +14,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numba.extending import register_jitable
 
 from episieve.compiled import compiled
 from episieve.stats.scores import K2, MI
@@ -50,12 +51,14 @@ class Constants(NamedTuple):
     squares: float = 0.0  # the sum of the squared rounded values
     error: float = 0.0  # the length of the vector of rounding errors
 
-    @property
-    def null_loss(self) -> float:
-        return self.n_cases * self.case_loss + (self.n_samples - self.n_cases) * self.control_loss
-
     def rounded(self, values: np.ndarray) -> np.ndarray:
         return np.rint(values / self.step).astype(np.int32)
+
+
+@register_jitable
+def null_loss(constants: Constants) -> float:
+    controls = constants.n_samples - constants.n_cases
+    return constants.n_cases * constants.case_loss + controls * constants.control_loss
 
 
 def sieve_constants(traits: Traits, n_samples: int) -> Constants:
@@ -93,7 +96,7 @@ def cutoffs_for(floors: np.ndarray, score: int, order: int, constants: Constants
     """
     cutoffs = np.zeros((MAX_DF + 1, len(floors)))
     if score == K2:
-        cutoffs[:] = constants.null_loss * (1 - 1e-12) + 2 * floors
+        cutoffs[:] = null_loss(constants) * (1 - 1e-12) + 2 * floors
     elif score == MI:
         cutoffs[:] = 2 * math.log(2) * constants.n_samples * floors
     else:

@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 
 from episieve.api import search
-from episieve.genotypes import Genotypes
 from episieve.kernels.backend import Backend, Problem
 from episieve.kernels.cpu.backend import CpuBackend
 from episieve.kernels.cpu.simd import VECTOR_BITS
@@ -21,16 +20,12 @@ from episieve.scan.engine import Scan
 from episieve.scan.exact import score_sets
 from episieve.scan.plan import SETS
 from episieve.scan.shards import shard_tiles
-from episieve.scan.space import space_of
 from episieve.stats.scores import INTERACTION, SCORES
-from episieve.traits import Traits, standardise
+from episieve.traits import Traits
 
 
 def _scan(workload: Workload, score: str = "interaction") -> Scan:
-    calls, trait = workload.study
-    genotypes = Genotypes.from_calls(calls)
-    space, values = space_of(genotypes, workload.order), standardise(trait, workload.binary)
-    return Scan(genotypes, values, SCORES.index(score), space, [space.whole], choose_device("cpu"))
+    return Scan.of_calls(*workload.study, workload.order, score, choose_device("cpu"))
 
 
 def headline(setting: Setting) -> pd.DataFrame:

@@ -5,13 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.stats import binomtest
 
-from episieve.genotypes import Genotypes
 from episieve.kernels.device import choose_device
 from episieve.scan.engine import Scan
-from episieve.scan.space import space_of
-from episieve.stats.scores import SCORES
 from episieve.stats.significance import bonferroni_p, permutation_p
-from episieve.traits import standardise
 
 ALPHA = 0.05
 PERMUTATIONS = 199  # with 200 outcomes, a test at ALPHA has exactly that size
@@ -34,13 +30,13 @@ def run_trial(
     score: str = "interaction",
     strata: np.ndarray | None = None,
 ) -> Trial:
-    genotypes = Genotypes.from_calls(calls)
-    space, values = space_of(genotypes, order), standardise(trait, len(np.unique(trait)) == 2)
-    scan = Scan(genotypes, values, SCORES.index(score), space, [space.whole], choose_device("cpu"))
+    scan = Scan.of_calls(calls, trait, order, score, choose_device("cpu"))
     sets, merits = scan.best_sets(1)
     p_perm = permutation_p(merits, scan.null_maxima(PERMUTATIONS, int(rng.integers(2**62)), strata))
     tested = score in ("interaction", "additive")
-    return Trial(sets[0], p_perm[0] <= ALPHA, tested and bonferroni_p(merits, space.whole.n_sets)[0] <= ALPHA)
+    return Trial(
+        sets[0], p_perm[0] <= ALPHA, tested and bonferroni_p(merits, scan.space.whole.n_sets)[0] <= ALPHA
+    )
 
 
 def share(events: list[bool], name: str) -> dict[str, float]:

@@ -15,10 +15,10 @@ from episieve.kernels.sieve import cutoffs_for, sieve_constants
 from episieve.scan.best import BestSets, Maxima
 from episieve.scan.exact import MERIT, score_sets
 from episieve.scan.permutations import permuted_traits
-from episieve.scan.space import Space
-from episieve.stats.scores import ADDITIVE, INTERACTION
+from episieve.scan.space import Space, space_of
+from episieve.stats.scores import ADDITIVE, INTERACTION, SCORES
 from episieve.tiles import Tile
-from episieve.traits import Traits
+from episieve.traits import Traits, standardise
 
 SHORT_SEARCH = 2e12  # sets x samples
 
@@ -35,6 +35,13 @@ class Scan:
     device: Device
     threads: int = 1
     progress: Callable[[int], object] = lambda tests: None  # told of each further sets x traits done
+
+    @classmethod
+    def of_calls(cls, calls: np.ndarray, trait: np.ndarray, order: int, score: str, device: Device) -> "Scan":
+        """All sets of a simulated study, on one thread. A trait of two values is case/control."""
+        genotypes = Genotypes.from_calls(calls)
+        space, values = space_of(genotypes, order), standardise(trait, len(np.unique(trait)) == 2)
+        return cls(genotypes, values, SCORES.index(score), space, [space.whole], device)
 
     def best_sets(self, top: int) -> tuple[np.ndarray, np.ndarray]:
         """The best sets of the observed trait as rows of the genotypes, and their merits."""

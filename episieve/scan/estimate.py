@@ -9,7 +9,7 @@ from episieve.genotypes import Genotypes
 from episieve.kernels.device import Device
 from episieve.scan.best import BestSets, Maxima
 from episieve.scan.engine import Scan
-from episieve.scan.permutations import permuted_traits
+from episieve.scan.permutations import batch_size, permuted_traits, trait_bytes
 from episieve.scan.plan import Plan, automatic_shards
 from episieve.scan.space import Space
 from episieve.scan.task import Task
@@ -72,8 +72,7 @@ def expected_seconds(scan: Scan, permutations: int | None) -> float:
 def expected_bytes(scan: Scan, permutations: int | None) -> float:
     """A model of one shard's peak memory. The mapped genotypes count, although they can be paged out."""
     genotypes = scan.genotypes.planes[:1].nbytes * len(scan.space.rows)
-    one_trait = len(scan.trait) / 8 if scan.trait.dtype == bool else scan.trait.nbytes
-    batch = min(1 << 28, one_trait * min(permutations or 1, 2048))
+    batch = trait_bytes(scan.trait) * min(permutations or 1, batch_size(scan.trait))
     return BASE_BYTES + genotypes + 2 * batch + scan.threads * THREAD_BYTES * min(1, len(scan.trait) / 10_000)
 
 

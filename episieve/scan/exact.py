@@ -26,14 +26,16 @@ def _count_cases(
 ) -> None:
     words = planes.shape[2]
     genotype = np.empty((3, 3, words), np.uint64)
-    for axis in range(3):
+    for word in range(words):
+        genotype[2, 0, word] = ~np.uint64(0)  # a pair's third SNP
+    for axis, snp in enumerate(snps):
         for word in range(words):
-            if axis < len(snps):
-                one, two = planes[snps[axis], ONE, word], planes[snps[axis], TWO, word]
-                genotype[axis, 0, word] = ~(one | two | planes[snps[axis], MISSING, word])
-                genotype[axis, 1, word], genotype[axis, 2, word] = one, two
-            else:
-                genotype[axis, 0, word] = ~np.uint64(0)
+            genotype[axis, 0, word] = ~(
+                planes[snp, ONE, word] | planes[snp, TWO, word] | planes[snp, MISSING, word]
+            )
+        for code, plane in ((1, ONE), (2, TWO)):
+            for word in range(words):
+                genotype[axis, code, word] = planes[snp, plane, word]
     genotype[0, 0, words - 1] &= ~np.uint64(0) >> np.uint64(64 * words - n_samples)
     for cell in range(len(sizes)):
         size = count = 0

@@ -45,12 +45,21 @@ def permutation_indices(seed: int, numbers: range, strata: np.ndarray) -> np.nda
     return donors
 
 
+def trait_bytes(trait: np.ndarray) -> int:
+    return len(trait) // 8 + 1 if trait.dtype == bool else trait.nbytes
+
+
+def batch_size(trait: np.ndarray) -> int:
+    """How many permutations of a standardised trait are swept at once."""
+    batch = int(np.clip((1 << 28) // trait_bytes(trait), 8, 2048))
+    return batch - batch % 512 if batch > 512 else batch
+
+
 def permuted_traits(
     trait: np.ndarray, strata: np.ndarray, seed: int, permutations: int
 ) -> Iterator[tuple[slice, Traits]]:
     """A standardised trait's permutations, in batches of bounded memory, each with its numbers."""
-    batch = int(np.clip((1 << 28) // (len(trait) // 8 + 1 if trait.dtype == bool else trait.nbytes), 8, 2048))
-    batch -= batch % 512 if batch > 512 else 0
+    batch = batch_size(trait)
     for start in range(0, permutations, batch):
         numbers = range(start, min(start + batch, permutations))
         parts = [

@@ -17,6 +17,6 @@ def test_samples_stop_growing_at_the_size_of_the_search(monkeypatch, order, n_sn
 
     monkeypatch.setattr(estimate, "_sample", counted)
     monkeypatch.setattr(estimate, "TIMED_SECONDS", float("inf"))
-    scan = scan_of(*awkward_study("plain", n_snps, True), order, "interaction", True)
+    scan = scan_of(*awkward_study("plain", n_snps, True), order, "interaction")
     assert estimate.expected_seconds(scan, permutations) > 0
     assert sizes[-1] == max(64, scan.space.whole.n_sets)

@@ -1,26 +1,20 @@
 import tracemalloc
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from scipy import stats
 
-from episieve.genotypes import Genotypes
 from episieve.kernels.device import choose_device
 from episieve.scan.engine import Scan
 from episieve.scan.permutations import permutation_indices
-from episieve.scan.space import space_of
-from episieve.stats.scores import SCORES
-from episieve.traits import standardise
 from tests.cases import SEARCHES, all_merits, awkward_study
 from tests.reference import brute_force
 
 
-def scan_of(calls, trait, order, score, binary):
-    genotypes = Genotypes.from_calls(calls)
-    space = space_of(genotypes, order)
-    trait = standardise(trait, binary)
-    return Scan(genotypes, trait, SCORES.index(score), space, [space.whole], choose_device("cpu"), 2)
+def scan_of(calls, trait, order, score):
+    return replace(Scan.of_calls(calls, trait, order, score, choose_device("cpu")), threads=2)
 
 
 @pytest.mark.parametrize("stratified", [False, True])
@@ -28,7 +22,7 @@ def scan_of(calls, trait, order, score, binary):
 def test_swept_maxima_equal_separate_brute_force_searches(order, score, binary, stratified):
     calls, trait = awkward_study("main effects", 5, binary)
     strata = calls[0] if stratified else np.zeros(len(trait))
-    maxima = scan_of(calls, trait, order, score, binary).null_maxima(5, 7, strata)
+    maxima = scan_of(calls, trait, order, score).null_maxima(5, 7, strata)
     permuted = trait[permutation_indices(7, range(5), strata)]
     expected = [brute_force(calls, labels, order, score)["MERIT"][0] for labels in permuted]
     np.testing.assert_allclose(maxima, expected, atol=1e-6)
@@ -44,7 +38,7 @@ def test_swept_maxima_are_exact_across_panels_batches_and_chunks(
 ):
     calls, trait = awkward_study(kind, 70 if order == 2 else 18, binary, n_samples=n_samples)
     strata = np.arange(len(trait)) % 3
-    maxima = scan_of(calls, trait, order, score, binary).null_maxima(permutations, 1, strata)
+    maxima = scan_of(calls, trait, order, score).null_maxima(permutations, 1, strata)
     for number in {0, permutations // 2, permutations - 2, permutations - 1}:
         labels = trait[permutation_indices(1, range(number, number + 1), strata)[0]]
         assert maxima[number] == pytest.approx(all_merits(calls, labels, order, score)[1].max(), 1e-11)
@@ -67,7 +61,7 @@ def test_a_permutation_depends_on_its_seed_and_number_alone():
 
 def test_memory_does_not_grow_with_permutations_times_sets():
     def peak(n_snps, permutations):
-        scan = scan_of(*awkward_study("plain", n_snps, True, n_samples=200), 2, "interaction", True)
+        scan = scan_of(*awkward_study("plain", n_snps, True, n_samples=200), 2, "interaction")
         tracemalloc.start()
         scan.null_maxima(permutations, 1)
         most = tracemalloc.get_traced_memory()[1]

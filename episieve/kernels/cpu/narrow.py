@@ -1,4 +1,4 @@
-"""The sieve's second tier: fits in float32, on the tables that passed the first, packed into full vectors.
+"""The end of the sieve's first tier: fits in float32, on the screened tables, packed into full vectors.
 
 They wait in a queue, int32 [block, field, lane of the vector]. The fields are those named below, then the
 sizes of the cells, then their sums. JOINT, CUTOFF and SQUARES hold the bits of floats.

@@ -1,11 +1,11 @@
-"""The sieve's third tier: tighter bounds in float64, for the few tables that pass the second."""
+"""The sieve's second tier: tighter bounds in float64, for the few tables that pass the first."""
 
 import math
 
 import numpy as np
 
 from episieve.compiled import inner
-from episieve.kernels.sieve import ABSOLUTE_SLACK, Constants
+from episieve.kernels.sieve import ABSOLUTE_SLACK, Constants, null_loss
 from episieve.stats.fits import independent_terms, logistic_loss
 from episieve.stats.scores import ADDITIVE, K2, MI, k2, mutual_information
 from episieve.stats.tables import ADDITIVE_TERMS, PRODUCT_TERMS, lower_order_terms, occupied_cells
@@ -152,9 +152,7 @@ def may_reach(
             residual -= work[SUMS, cell] ** 2 / max(work[SIZES, cell], 1.0)
     needed = _needed(cutoffs[1], binary, residual, constants)
     if score == K2:
-        controls = constants.n_samples - constants.n_cases
-        null_loss = constants.n_cases * constants.case_loss + controls * constants.control_loss
-        return null_loss - 2 * k2(work[SIZES, :cells], work[SUMS, :cells]) >= needed
+        return null_loss(constants) - 2 * k2(work[SIZES, :cells], work[SUMS, :cells]) >= needed
     if score == MI:
         information = mutual_information(work[SIZES, :cells], work[SUMS, :cells])
         return 2 * math.log(2) * constants.n_samples * information >= needed

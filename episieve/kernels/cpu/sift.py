@@ -16,7 +16,7 @@ from episieve.kernels.cpu.simd import address_of, call_native
 from episieve.kernels.sieve import RELATIVE_SLACK, Constants
 
 QUOTA = 256  # candidates after which the search gets a chance to raise the cutoffs
-QUEUED = 48  # tables that make the second tier worth a call
+QUEUED = 48  # tables that make `narrow` worth a call
 
 
 class Kernel(NamedTuple):
@@ -80,7 +80,7 @@ def _count(
 
 @inner
 def _drain(kernel: Kernel, cutoffs: np.ndarray, workspace: Workspace, length: int, found: int) -> int:
-    """Put the queued tables through the other tiers. Returns the new number of candidates."""
+    """Narrow and refine the queued tables. Returns the new number of candidates."""
     queue, passed, candidates = workspace.queue, workspace.passed, workspace.candidates
     cells, vector, work = (queue.shape[1] - TABLE) // 2, queue.shape[2], np.empty((WORK_ROWS, 27))
     call_native(

@@ -105,9 +105,8 @@ def test_any_tile_gives_each_of_its_sets_once_and_no_other(gpu, backend, order):
 @pytest.mark.parametrize("order, step", [(2, 25), (3, 200)])
 def test_the_mice_give_the_cpus_best_sets(gpu, data, order, step):
     _, fam, bed = read_plink(str(data / "mice/mice"), verbose=False)
-    genotypes = Genotypes.from_calls(np.nan_to_num(bed[::step].compute(), nan=-1))
-    space, trait = space_of(genotypes, order), standardise(fam["trait"].to_numpy(float), True)
-    scan = Scan(genotypes, trait, INTERACTION, space, [space.whole], choose_device("cpu"))
+    calls, trait = np.nan_to_num(bed[::step].compute(), nan=-1), fam["trait"].to_numpy(float)
+    scan = Scan.of_calls(calls, trait, order, "interaction", choose_device("cpu"))
     assert_same_best(on(gpu, scan), scan, top=200)
 
 
