@@ -61,7 +61,9 @@ def calibration(table: pd.DataFrame) -> Figure:
 
 
 def structure(table: pd.DataFrame) -> Figure:
-    labels = (table["TRAIT"] + ", " + table["ADDITIVE_SNPS"].astype(str) + " additive SNPs").drop_duplicates()
+    labels = table.apply(
+        "{POOL} SNPs, {TRAIT}, {ADDITIVE_SNPS} additive".format_map, axis=1
+    ).drop_duplicates()
     groups = table.groupby("CORRECTION", sort=False)
     return _error_rates(labels, {str(name): rows.filter(like="ERROR") for name, rows in groups})
 

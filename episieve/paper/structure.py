@@ -17,23 +17,23 @@ POPULATION_SD = 1.8  # on the logit scale: as large as the logistic noise
 
 
 def structure(setting: Setting) -> pd.DataFrame:
-    """The hard case: SNPs come from the tenth of hapmap3's that differ most between its populations."""
+    """SNPs come from all of hapmap3's, or from the tenth that differ most between its populations."""
     assert setting.hapmap3 is not None and setting.populations is not None
     populations = pd.factorize(setting.populations)[0]
     components = principal_components(setting.hapmap3, COMPONENTS)
     everything = setting.hapmap3.genotypes.calls(slice(None))
     spread = pd.DataFrame(everything.T.clip(0)).groupby(populations).mean().var().to_numpy()
-    informative = everything[np.argsort(spread)[-len(spread) // 10 :]]
+    pools = {"any": everything, "most stratified": everything[np.argsort(spread)[-len(spread) // 10 :]]}
     corrections = {
         "none": (0, None),
         f"{COMPONENTS} components": (COMPONENTS, None),
         "components and known populations": (COMPONENTS, populations),
     }
-    rng, rows, studies = np.random.default_rng(setting.seed), [], setting.size(1000, 3)
-    for binary, per_allele in product((True, False), (0, 0.5)):
+    rng, rows, studies = np.random.default_rng(setting.seed), [], setting.size(2000, 3)
+    for pool, binary, per_allele in product(pools, (True, False), (0, 0.5)):
         errors: dict[str, list[bool]] = {name: [] for name in corrections}
         for _ in range(studies):
-            calls = rng.choice(informative, N_SNPS, replace=False)
+            calls = rng.choice(pools[pool], N_SNPS, replace=False)
             signal = rng.normal(0, POPULATION_SD, populations.max() + 1)[populations]
             signal += per_allele * calls[:2].clip(0).sum(axis=0)
             values = simulate_cases(rng, signal) if binary else rng.normal(signal, POPULATION_SD)
@@ -42,6 +42,7 @@ def structure(setting: Setting) -> pd.DataFrame:
                 strata = permutation_strata(adjusted, known)
                 errors[name].append(run_trial(rng, calls, adjusted.searched, strata=strata).by_permutation)
         design = {
+            "POOL": pool,
             "TRAIT": "case/control" if binary else "quantitative",
             "ADDITIVE_SNPS": 2 * bool(per_allele),
         }

@@ -5,10 +5,11 @@ import statsmodels.formula.api as smf
 from scipy import stats
 
 from episieve.errors import InputError
+from episieve.paper.trials import run_trial
 from episieve.qc.components import principal_components
 from episieve.stats.adjustment import adjust, permutation_strata, strata_warning
 from episieve.study import Trait
-from tests.followup.studies import public_study, search_pairs, significant_pairs, subset
+from tests.followup.studies import public_study, significant_pairs, subset
 
 
 @pytest.fixture
@@ -89,19 +90,11 @@ def observed(liability, binary):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("binary", "besides"),
-    [
-        (False, "nothing"),
-        pytest.param(
-            True, "nothing", marks=pytest.mark.xfail(reason="0.095 here; see docs/covariates.md", strict=True)
-        ),
-        (False, "snps"),
-        (True, "snps"),
-        (False, "spread"),
-    ],
+    [(False, "nothing"), (True, "nothing"), (False, "snps"), (True, "snps"), (False, "spread")],
 )
 def test_components_hold_the_family_wise_error_when_the_trait_follows_population(hapmap, binary, besides):
     study, components, populations, informative = hapmap
-    rng, studies, errors = np.random.default_rng(2), 200, np.zeros(2, int)
+    rng, studies, errors = np.random.default_rng(2), 1000, np.zeros(2, int)
     for _ in range(studies):
         calls = study.genotypes.calls(rng.choice(informative, 20, replace=False))
         noise = rng.logistic(scale=0.55, size=957) if binary else rng.normal(size=957)
@@ -112,9 +105,8 @@ def test_components_hold_the_family_wise_error_when_the_trait_follows_population
             liability += 0.35 * np.maximum(calls[:2], 0).sum(axis=0)
         for index, given in enumerate([None, components]):
             adjustment = adjust(observed(liability, binary), components=given)
-            errors[index] += (
-                search_pairs(calls, adjustment, rng, permutation_strata(adjustment))["P_PERM"][0] <= 0.05
-            )
+            strata = permutation_strata(adjustment)
+            errors[index] += run_trial(rng, calls, adjustment.searched, strata=strata).by_permutation
     print(f"binary {binary}, besides {besides}: {errors} of {studies} without and with components")
     assert errors[0] > stats.binom.ppf(0.999, studies, 0.05)
     assert errors[1] <= stats.binom.ppf(0.975, studies, 0.05)
