@@ -78,10 +78,10 @@ def headline(setting: Setting) -> pd.DataFrame:
 def throughput(setting: Setting) -> pd.DataFrame:
     """By samples and by SNPs. The peers, whose rates hardly depend on the SNPs, get fewer of them."""
     shapes = {
-        (2, "samples"): [(16_000, 500), (8000, 4096), (4000, 32_768), (3000, 500_000)],
+        (2, "samples"): [(8000, 500), (8000, 4096), (8000, 32_768), (3000, 500_000)],
         (2, "SNPs"): [(500, 4096), (2000, 4096), (8000, 4096), (100_000, 4096)],
-        (3, "samples"): [(768, 500), (768, 4096), (512, 32_768), (256, 500_000)],
-        (3, "SNPs"): [(128, 4096), (500, 4096), (1024, 4096), (1536, 4096)],
+        (3, "samples"): [(768, 500), (768, 4096), (768, 32_768), (400, 500_000)],
+        (3, "SNPs"): [(128, 4096), (500, 4096), (1024, 4096), (2048, 4096)],
     }
     rows = []
     for (order, varied), sizes in shapes.items():

@@ -153,6 +153,7 @@ class Bounds:
                 mul, (self._mean(n, a) * (n.to_float() - a) * math.tau + STIRLING for n, a in line)
             )
             # A float's bits, read as a fixed-point number, never exceed its base-2 logarithm plus 127.
+            # That holds for an overflow too, which millions of samples can cause.
             logs.append((prior * (prior / spread)).bit_pattern() >> 8)
         return joint - (total_of(logs) - (127 << 15) * len(logs)).to_float() * (math.log(2) / 2**15)
 
