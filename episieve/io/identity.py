@@ -22,14 +22,33 @@ def sample_ids(samples: pd.DataFrame, source: str, families: bool) -> pd.Index:
     return ids
 
 
+def _as_exported(names: pd.Series, source: str, others: pd.DataFrame, other_source: str) -> pd.Series:
+    """The IIDs of `others`, or FID_IID where that is their name in a VCF that PLINK exported."""
+    iids = others["IID"]
+    if has_families(others):
+        joined = others["FID"] + "_" + iids
+        exported = joined.isin(names)
+        return joined.where(exported | ~iids.isin(names), iids) if exported.any() else iids
+    if not names.str.contains("_").all():
+        return iids
+    unmatched = set(iids) - set(names)
+    found: dict[str, str] = {}
+    for name in names[~names.isin(iids)]:
+        endings = (name[at + 1 :] for at, letter in enumerate(name) if letter == "_")
+        iid = next((ending for ending in endings if ending in unmatched), None)
+        if iid and found.setdefault(iid, name) != name:
+            raise InputError(
+                f"{iid!r} in {other_source} could be {found[iid]!r} or {name!r} in {source}. "
+                "Add a FID column, or write the IDs in full."
+            )
+    return iids.map(lambda iid: found.get(iid, iid))
+
+
 def match_samples(samples: pd.DataFrame, source: str, others: pd.DataFrame, other_source: str) -> np.ndarray:
     """The row of `others` for each row of `samples`, or -1."""
     families = has_families(samples) and has_families(others)
     if not has_families(samples):
-        # PLINK names the samples of a VCF that it exports FID_IID.
-        joined = others["FID"] + "_" + others["IID"]
-        if joined.isin(samples["IID"]).any() and not others["IID"].isin(samples["IID"]).any():
-            others = others.assign(IID=joined)
+        others = others.assign(IID=_as_exported(samples["IID"], source, others, other_source))
     ids, other_ids = sample_ids(samples, source, families), sample_ids(others, other_source, families)
     rows = other_ids.get_indexer(ids)
     if (rows < 0).all():

@@ -76,6 +76,8 @@ def read_phenotypes(
     if table and (name != FAM_TRAIT or name in table.cells):
         column, listed = _column(table, name), table.lines.to_numpy() > 0
     else:
+        if table:
+            log.warning("%s has no column %r, so the trait is column 6 of the .fam.", path, name)
         column, listed = Column.of(name, samples["PHENOTYPE"], "the .fam"), np.ones(len(samples), bool)
     known, binary, described = _decode_trait(column, coding)
     trait = Trait(name, known.reindex(samples.index).to_numpy(float), binary)

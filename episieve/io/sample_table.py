@@ -51,6 +51,11 @@ def read_sample_table(path: StrPath, names: list[str], samples: pd.DataFrame) ->
     separator, header_line, header = _find_header(path, names)
     fid, iid = _id_columns(header)
     found = {name: _position(path, header, name) for name in names}
+    if set(found.values()) == {None} and samples["IID"].isin(header[:2]).any():
+        raise InputError(
+            f"{path} has no header: line {header_line} holds a sample. Add a first line that names the "
+            "columns, such as `FID IID asthma`."
+        )
     wanted = {name: at for name, at in found.items() if at is not None and at not in (fid, iid)}
     if fid is not None:
         # Families make natural strata.
@@ -71,7 +76,7 @@ def read_sample_table(path: StrPath, names: list[str], samples: pd.DataFrame) ->
     absent = samples["IID"][rows < 0]
     extra = len(ids) - (len(samples) - len(absent))
     if len(absent):
-        log.warning("%d genotyped samples are not in %s: %s.", len(absent), path, examples(absent))
+        log.warning("%s lacks %d of the genotyped samples: %s.", path, len(absent), examples(absent))
     log.info("%s: %d rows, of which %d have no genotypes.", path, len(ids), extra)
     aligned = pd.DataFrame(cells, columns=list(wanted), dtype=object).reindex(rows, fill_value="")
     aligned_lines = pd.Series(lines).reindex(rows, fill_value=0).reset_index(drop=True)

@@ -109,6 +109,7 @@ def test_a_doubtful_trait_is_refused(read_column, cells, message):
     [
         ("", "not a table"),
         ("IID y\n", "no rows"),
+        ("f 007 1.5\nf 7 2.5\n", "no header: line 1"),
         ("IID yy\n7 1\n", "no column 'y'.*Did you mean 'yy'"),
         ("IID y y\n7 1 1\n", "2 columns named"),
         ("IID y\n7 1\n7 2\n", "repeats sample IDs: '7'"),
@@ -131,11 +132,19 @@ def test_a_broken_table_is_refused(read, text, message):
         (samples_of(["1", "1"], ["f", "g"]), "FID IID y\ng 1 1\nf 1 0\n"),
         (samples_of(["1", "2"], ["f", "g"]), "FID IID y\n0 2 1\n0 1 0\n"),
         (samples_of(["f_1", "g_1"]), "FID IID y\ng 1 1\nf 1 0\n"),
+        (samples_of(["f_1", "2"]), "FID IID y\ng 2 1\nf 1 0\n"),
+        (samples_of(["f_a_1", "1_1"]), "IID y\n1 1\na_1 0\n"),
         (samples_of(["1", "2"]), '"","id","y"\n"1",2,1\n"2",1,0\n'),
     ],
 )
 def test_rows_are_joined_by_id(read, samples, text):
     assert list(read(text, samples).trait.values) == [0, 1]
+
+
+def test_the_end_of_a_name_counts_only_in_an_export_and_if_it_is_unique(read):
+    assert not read("IID y\n1 1\n2 0\n3 1\n", samples_of(["f_1", "2", "3"])).listed[0]
+    with pytest.raises(InputError, match="could be 'f_1' or 'g_1'.*Add a FID"):
+        read("IID y\n1 1\n", samples_of(["f_1", "g_1"]))
 
 
 def test_covariates_are_numbers_or_categories(read):
