@@ -59,3 +59,5 @@ rule all:
             trait=TRAITS,
             sets=ORDERS,
         ),
+    message:
+        "Done. The results are in {input}"

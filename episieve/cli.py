@@ -34,7 +34,9 @@ def _parser() -> argparse.ArgumentParser:
     several: dict[str, Any] = {"nargs": "+", "action": "extend"}
     run.add_argument("--genotypes", metavar="PATH", help="PLINK prefixes or VCF files", **several)
     run.add_argument("--phenotypes", metavar="TABLE", help="traits and covariates; by default from the .fam")
-    run.add_argument("--trait", dest="traits", metavar="COLUMN", help="columns of that table", **several)
+    run.add_argument(
+        "--trait", "--traits", dest="traits", metavar="COLUMN", help="columns of that table", **several
+    )
     run.add_argument("--results", metavar="FOLDER", help="where results go; by default results")
     run.add_argument(
         "--configfile", metavar="YAML", default=[], help="settings, which the above override", **several
@@ -53,6 +55,9 @@ def _settings_file(settings: dict[str, Any], folder: Path) -> Path:
 
 def main() -> None:
     own, others = _parser().parse_known_args()
+    for path in own.configfile:
+        if not Path(path).exists():
+            sys.exit(f"--configfile {path}: no such file. If it is a target, put it right after `run`.")
     # Imported here, so that --help and --version answer at once.
     from snakemake.cli import args_to_api, parse_args, parse_cores
     from snakemake.exceptions import print_exception

@@ -15,7 +15,8 @@ import yaml
 
 from episieve import limits
 from episieve.errors import InputError
-from episieve.io.formats import genotype_files, require_file
+from episieve.io.formats import EXAMPLE, genotype_files, require_file
+from episieve.scan.plan import SETS
 
 PACKAGE = Path(__file__).parent
 # A wheel carries the workflow inside the package; a checkout has it beside the package.
@@ -33,6 +34,7 @@ RESERVED_FOLDERS = {"logs", "paper"}
 def resolve(raw: Mapping[str, Any]) -> dict[str, Any]:
     """The full configuration, with `genotypes` and every other list as a list."""
     schema = yaml.safe_load((WORKFLOW / "config" / "config.schema.yaml").read_text("utf-8"))
+    raw = _nested(raw)
     config = _complete(raw, schema, "", list(_keys(schema)))
     config["results"] = os.path.normpath(Path(config["results"]).expanduser())
     config["search"]["orders"].sort()
@@ -58,7 +60,7 @@ def resolve(raw: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def example_prefix(config: Mapping[str, Any]) -> str:
-    return f"{config['results']}/_example/example"
+    return config["results"] + EXAMPLE
 
 
 def require_inputs(config: Mapping[str, Any]) -> None:
@@ -72,6 +74,16 @@ def require_inputs(config: Mapping[str, Any]) -> None:
     for key in SNP_LISTS:
         if (path := config["search"][key]) and (key, path) != ("against", "all"):
             require_file(path, f"search.{key}")
+    if earlier := config["replicate"]:
+        for trait in config["traits"]:
+            tables = [
+                Path(earlier, trait_folder(trait), f"{SETS[k]}.tsv") for k in config["search"]["orders"]
+            ]
+            if not any(table.is_file() for table in tables):
+                raise InputError(
+                    f"`replicate` needs the file {tables[0]}, which does not exist. Give the `results` "
+                    "folder of the earlier run, and the trait the name that it had there."
+                )
 
 
 def trait_folder(name: str) -> str:
@@ -98,6 +110,18 @@ def _keys(schema: dict[str, Any], prefix: str = "") -> Iterator[str]:
         yield from _keys(rule, f"{prefix}{key}.")
 
 
+def _nested(raw: Mapping[str, Any]) -> dict[str, Any]:
+    """`qc.maf: 0.1`, as the manual and the messages write keys, stands for `qc: {maf: 0.1}`."""
+    nested = {key: value for key, value in raw.items() if "." not in str(key)}
+    for key in (key for key in raw if key not in nested):
+        section, _, name = str(key).partition(".")
+        others = nested.get(section) or {}
+        if not isinstance(others, Mapping) or name in others:
+            raise InputError(f"`{key}` is set twice: on its own, and by `{section}:`. Remove one.")
+        nested[section] = {**others, name: raw[key]}
+    return nested
+
+
 def _complete(given: Any, schema: dict[str, Any], prefix: str, known: list[str]) -> dict[str, Any]:
     if not isinstance(given, Mapping):
         example = next(iter(schema["properties"]))
@@ -107,7 +131,9 @@ def _complete(given: Any, schema: dict[str, Any], prefix: str, known: list[str])
         )
     for key in given:
         if key not in schema["properties"]:
-            raise InputError(f"`{prefix}{key}` is not a key of the configuration. {_hint(str(key), known)}")
+            raise InputError(
+                f"`{prefix}{key}` is not a key of the configuration. {_hint(prefix + str(key), known)}"
+            )
     section = {}
     for key, rule in schema["properties"].items():
         value = given.get(key, copy.deepcopy(rule["default"]))
@@ -127,6 +153,8 @@ def _hint(key: str, known: list[str]) -> str:
     if not nearest:
         return "The keys are listed in docs/configuration.md."
     section, _, name = by_last_part[nearest[0]].rpartition(".")
+    if section == key.rpartition(".")[0]:
+        return f"Did you mean `{name}`?"
     return f"Did you mean `{name}`" + (f", indented under `{section}:`?" if section else ", not indented?")
 
 

@@ -16,9 +16,11 @@ with job(snakemake):
 
     # Strata correct nothing in a run without permutations.
     strata = load_strata(files.strata)
+    frozen = permuted and strata_warning(load_strata(files.permutation_strata), adjustment)
     warnings = [
         structure_warning(study, adjustment.design, strata if permuted and strata.any() else None),
-        permuted and strata_warning(load_strata(files.permutation_strata), adjustment),
+        frozen,
     ]
-    strong = study.snps["SNP"].iloc[recommend_conditioning(study.genotypes, tests)]
+    # Conditioning on more SNPs would leave still less to permute.
+    strong = study.snps["SNP"].iloc[[] if frozen else recommend_conditioning(study.genotypes, tests)]
     save_summary(snakemake.output.checks, {"warnings": [*filter(None, warnings)], "strong": strong.tolist()})

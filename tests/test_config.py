@@ -32,6 +32,7 @@ def test_the_example_study_leaks_into_no_other_run():
         ),
         ("{phenotypes: t, traits: body mass}", "{phenotypes: t, traits: [body mass]}"),
         ("{transform: null, qc: null}", "transform: none"),
+        ("{qc.maf: 0.1, qc.hwe: null, qc: {ld_r2: 0.8}}", "qc: {maf: 0.1, hwe: null, ld_r2: 0.8}"),
     ],
 )
 def test_values_are_read_as_they_were_meant(typed, meant):
@@ -41,7 +42,9 @@ def test_values_are_read_as_they_were_meant(typed, meant):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("genotype: a", "Did you mean `genotypes`"),
+        ("genotype: a", r"Did you mean `genotypes`\?"),
+        ("qc.mav: 0.1", r"`qc.mav` is not a key.*Did you mean `maf`\?"),
+        ("{qc.maf: 0.1, qc: {maf: 0.2}}", "set twice"),
         ("maf: 0.1", "Did you mean `maf`, indented under `qc:`"),
         ("search: {permutation: 5}", "`permutations`, indented under `significance:`"),
         ("qc: 5", "must hold keys"),
@@ -73,6 +76,15 @@ def test_a_wrong_setting_is_refused_with_its_remedy(text, message):
 def test_a_missing_file_is_named():
     with pytest.raises(InputError, match="`genotypes` needs the file study.bed"):
         require_inputs(resolved("{}"))
+
+
+def test_replication_needs_the_earlier_table_of_that_trait(tmp_path):
+    config = resolve({"replicate": str(tmp_path)})
+    with pytest.raises(InputError, match="`replicate` needs the file .*phenotype/pairs.tsv"):
+        require_inputs(config)
+    (tmp_path / "phenotype").mkdir()
+    (tmp_path / "phenotype/pairs.tsv").touch()
+    require_inputs(config)
 
 
 def test_traits_get_safe_folders_of_their_own():

@@ -34,7 +34,7 @@ def read_hits(path: StrPath) -> pd.DataFrame:
             table[name] = pd.to_numeric(table[name].mask(table[name] == "NA"))
         except ValueError as error:
             raise InputError(f"{path}, column {name}: {error}. {remedy}") from error
-    return table[texts + numbers]
+    return table.reindex(columns=[*texts, *numbers, "FLAGS"], fill_value="NA")
 
 
 def align(earlier: tuple[str, str], later: tuple[str, str], highest_maf: float) -> tuple[str, float]:
@@ -102,4 +102,5 @@ def replicate(
     table["P_BONFERRONI"] = (table["P"] * table["P"].count()).clip(upper=1)
     agreement = table["BETA_DISCOVERY"] * table["BETA_INT"]
     table["SAME_DIRECTION"] = (agreement > 0).astype("boolean").mask(agreement.isna())
+    table["FLAGS_DISCOVERY"] = hits["FLAGS"].to_numpy()
     return table

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     import numpy as np
     import pandas as pd
 
+EXAMPLE = "/_example/example"  # the prefix of the simulated study, within the results
 PLINK_SUFFIXES = (".bed", ".bim", ".fam")
 VCF_SUFFIXES = (".vcf", ".vcf.gz", ".vcf.bgz")
 CONVERSIONS = {

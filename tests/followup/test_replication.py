@@ -47,10 +47,11 @@ def test_two_swapped_snps_of_a_triple_keep_its_direction(tmp_path):
     rng = np.random.default_rng(2)
     calls = independent_calls(rng, 3, 3000, 0.4)
     status = 1.0 * ((calls - 1).prod(axis=0) + rng.logistic(size=3000) > 0)
-    header = f"{HEADER} SNP3 EFFECT_ALLELE3 OTHER_ALLELE3 MAF3"
-    hits = table_of(tmp_path, [header, "s0 C A 0.4 s1 C A 0.4 0.9 s2 A C 0.4"])
+    header = f"{HEADER} SNP3 EFFECT_ALLELE3 OTHER_ALLELE3 MAF3 FLAGS"
+    hits = table_of(tmp_path, [header, "s0 C A 0.4 s1 C A 0.4 0.9 s2 A C 0.4 ld,phantom"])
     found = replicate(hits, study_of(calls), adjust(Trait("y", status, True))).iloc[0]
     assert found["SAME_DIRECTION"] and found["P"] < 1e-6
+    assert found["FLAGS_DISCOVERY"] == "ld,phantom"
 
 
 @pytest.mark.parametrize(

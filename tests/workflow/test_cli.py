@@ -23,7 +23,7 @@ def test_options_stay_text_override_the_file_and_leave_the_rest_to_snakemake(tmp
     write_study(work, "1e3")
     (work / "a: b.tsv").touch()
     (tmp_path / "study.yaml").write_text("genotypes: absent\nresults: absent\nsearch: {shards: 2}\n")
-    own = ["--genotypes", "1e3", "--phenotypes", "a: b.tsv", "--trait", "null", "--trait", "größe"]
+    own = ["--genotypes", "1e3", "--phenotypes", "a: b.tsv", "--trait", "null", "--traits", "größe"]
     own += ["--results", "007", "--configfile", "study.yaml"]
     others = ["--config", "search={orders: 3}", "-n", "--directory", work]
     printed = execute([*EPISIEVE, "run", *own, *others], tmp_path).stdout
@@ -36,6 +36,7 @@ def test_options_stay_text_override_the_file_and_leave_the_rest_to_snakemake(tmp
     ("arguments", "message"),
     [
         (["--genotypes", "absent"], "needs the file absent.bed"),
+        (["--configfile", "stdy.yaml"], "stdy.yaml: no such file"),
         (["--genotype", "study"], "unrecognized arguments: --genotype"),
         (["--default-resources", "device=cuda"], "The profile's `device` is 'cuda'"),
     ],
