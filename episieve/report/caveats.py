@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from episieve.report.run import Run, Search
 
 INFLATED = 1.2
+UNMATCHED = 0.05  # of the samples
 STEADY_MEDIAN = 1000  # among fewer sets, chance alone moves the inflation factor that far
 
 
@@ -48,12 +49,33 @@ def _of_settings(run: Run) -> Iterator[str]:
         purpose = (
             "To test what a set adds to them"
             if search.joint
-            else "The permutation null leaves them out, which can make P_PERM too small. To keep them in it"
+            else "Permutations leave them out, which can make P_PERM too small. To keep them in"
         )
         yield (
             f"Strong main effects, with the share of the variance that each explains: {shares}. {purpose}, "
             f"set significance.condition_on to {json.dumps([*conditioned, *strong], ensure_ascii=False)}."
         )
+
+
+def _inflated(search: Search) -> bool:
+    return search.sample["inflation"] > INFLATED and search.summary["sets"] >= STEADY_MEDIAN
+
+
+def _of_files(run: Run) -> Iterator[str]:
+    trait = run.summary["qc"]["trait"]
+    absent, extra = trait["samples_not_in_table"], trait["rows_without_genotypes"]
+    if min(absent, extra) > UNMATCHED * run.summary["qc"]["samples"]["input"]:
+        yield (
+            f"The table of traits lacks {absent:,} of the genotyped samples, and {extra:,} of its rows have "
+            "no genotypes. Check that both files spell the IDs alike."
+        )
+    for name in run.leftovers:
+        yield f"The files on {name} in this folder are from an earlier run, which may have had other data."
+
+
+def null_in_doubt(run: Run) -> bool:
+    """Whether a warning bears on the answer itself: the threshold may be too low, or out of reach."""
+    return bool(run.checks["warnings"]) or any(map(_inflated, run.searches))
 
 
 def _of_search(search: Search) -> Iterator[str]:
@@ -62,7 +84,7 @@ def _of_search(search: Search) -> Iterator[str]:
             f"The list of {search.name} is incomplete: its last row, number {len(search.hits):,}, is still "
             "significant. Raise search.top to see the rest."
         )
-    if search.sample["inflation"] > INFLATED and search.summary["sets"] >= STEADY_MEDIAN:
+    if _inflated(search):
         yield (
             f"Typical {search.name} score better than under permuted labels "
             f"(λ = {search.sample['inflation']:.2f}). Look for population structure or relatives, or for "
@@ -76,4 +98,5 @@ def caveats(run: Run) -> list[str]:
         *run.checks["warnings"],
         *_of_settings(run),
         *run.summary["covariate_notes"],
+        *_of_files(run),
     ]

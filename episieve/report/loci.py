@@ -89,7 +89,7 @@ def locus_tables(search: Search, binary: bool) -> Figure:
         if not hit["SIGNIFICANT"]:
             verdict += ", not significant"
         elif hit["FLAGS"] != "NA":
-            verdict += f"; {short(hit['FLAGS'].replace(',', ', '), 22)}"
+            verdict += f"; flag: {short(hit['FLAGS'].replace(',', ', '), 17)}"
         place.suptitle(f"Locus {hit['LOCUS']:.0f}: {'risk' if binary else 'mean'} by genotype\n{verdict}")
         for third, axes in enumerate(place.subplots(1, panels, squeeze=False).flat):
             if search.order == 3:

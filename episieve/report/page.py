@@ -7,7 +7,7 @@ from pathlib import Path
 import jinja2
 
 from episieve.files import atomic
-from episieve.report.caveats import caveats
+from episieve.report.caveats import caveats, null_in_doubt
 from episieve.report.run import Run, Search
 from episieve.report.style import p_text
 
@@ -44,6 +44,7 @@ def write_page(path: Path, run: Run, figures: dict[str, tuple[Path, float]], res
         config=run.summary["configuration"],
         qc=run.summary["qc"],
         warnings=caveats(run),
+        null_in_doubt=null_in_doubt(run),
         rows={search.name: _rows(search) for search in run.searches},
         images=images,
     )

@@ -10,10 +10,11 @@ import numpy as np
 import pandas as pd
 
 from episieve.io.archive import load_arrays
+from episieve.io.formats import EXAMPLE
 from episieve.scan.plan import SETS
 
 # Names without the SNP's number. Text is never parsed, so that a SNP may be called NA or 007.
-HIT_TEXT = ("SNP", "CHR", "EFFECT_ALLELE", "OTHER_ALLELE", "FLAGS")
+HIT_TEXT = ("SNP", "CHR", "EFFECT_ALLELE", "OTHER_ALLELE", "FLAGS", "CONDITIONED_ON")
 HIT_NUMBERS = ("POS", "N", "MIN_CELL", "LOG10P", "K2", "MI", "LOCUS")
 HIT_P_VALUES = ("P_PERM", "P_BONFERRONI", "P_ADJUSTED", "P_CONDITIONAL")
 
@@ -81,6 +82,11 @@ class Run:
     sample_qc: pd.DataFrame
     single_snps: pd.DataFrame  # every SNP that passed QC, indexed by its ID
     searches: list[Search]
+    leftovers: list[str]  # the sets that only an earlier run in this folder searched
+
+    @property
+    def simulated(self) -> bool:
+        return self.summary["configuration"]["genotypes"][0].endswith(EXAMPLE)
 
     @property
     def binary(self) -> bool:
@@ -128,4 +134,5 @@ def load_run(folder: Path) -> Run:
         _read(folder / "qc/samples.tsv", numbers=("MISSING",)),
         single_snps.set_index("SNP"),
         [_load_search(folder, order, summary) for order, name in SETS.items() if name in summary],
+        [name for name in SETS.values() if name not in summary and (folder / f"{name}.tsv").exists()],
     )

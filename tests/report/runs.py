@@ -35,6 +35,7 @@ def _search(folder, order, snps, merits, score, permutations, flags):
     hits = hits.assign(P_BONFERRONI=bonferroni_p(merits, N_SETS), P_PERM=permutation_p(merits, maxima))
     hits = hits.assign(P_ADJUSTED=np.nan, P_CONDITIONAL=np.where(hits.index % 2, np.nan, 10**-merits))
     hits = hits.assign(LOCUS=hits.index + 1, FLAGS=hits.index.map(flags.get), **{column: sign * merits})
+    hits = hits.assign(CONDITIONED_ON="rs77")
     write_hits(folder / f"{name}.tsv", label_hits(hits, snps), N_SETS)
 
     keys = ["LOCUS", *(f"GENOTYPE{k + 1}" for k in range(order))]
@@ -64,6 +65,7 @@ def make_run(
     strong=(),
     warnings=(),
     condition_on=(),
+    unmatched=0,
 ):
     snps = make_snps() if snps is None else snps
     significance = {"permutations": permutations, "condition_on": list(condition_on)}
@@ -76,7 +78,8 @@ def make_run(
     save_summary(folder / "work/checks.json", {"warnings": list(warnings), "strong": list(strong)})
     counts = {"samples": 1000} | ({"cases": 400, "controls": 600} if binary else {})
     coding = "no = control, yes = case" if binary else "quantitative"
-    reading = {"source": "t.tsv", "coding": coding, "missing": 7, "rows_without_genotypes": 0}
+    reading = {"source": "t.tsv", "coding": coding, "missing": 7}
+    reading |= {"rows_without_genotypes": unmatched, "samples_not_in_table": unmatched}
     qc = {
         "trait": reading | counts | {"covariates": {}},
         "analysed": counts,

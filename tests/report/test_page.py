@@ -86,12 +86,20 @@ def test_the_methods_hold_the_numbers_of_the_run(tmp_path):
         ({"strong": ["rs5"], "condition_on": ["rs9"]}, 'condition_on to ["rs9", "rs5"]', "2 warnings"),
         ({"strong": ["rs5"], "condition_on": ["rs5"]}, "within genotypes of rs5", "Strong main"),
         ({"warnings": ["The samples look related."]}, "1 warning The samples look related.", "2 warnings"),
+        ({"warnings": ["The samples look related."]}, "Do not rely on this answer", "simulated"),
+        ({"unmatched": 400}, "lacks 400 of the genotyped samples", "Do not rely"),
+        ({"flags": {0: "phantom"}}, "tags rs77", "spell the IDs"),
     ],
 )
 def test_the_wording_follows_the_run(tmp_path, options, said, unsaid):
     text = words(tmp_path, **options)
     assert said in text
     assert unsaid not in text
+
+
+def test_tables_left_by_an_earlier_run_are_pointed_out(tmp_path):
+    words(tmp_path, orders=(2, 3))
+    assert "files on triples in this folder are from an earlier run" in words(tmp_path)
 
 
 def test_ids_that_look_like_numbers_or_missing_values_stay_text(tmp_path):

@@ -28,6 +28,10 @@ def test_the_planted_sets_come_first_and_are_significant(example, sets, planted)
     assert best["P_PERM"] < 0.05
 
 
+def test_the_report_says_that_the_study_is_simulated(example):
+    assert "on a simulated example study" in (example / "results/phenotype/report.html").read_text("utf-8")
+
+
 def test_the_columns_come_in_the_documented_order(example):
     assert " ".join(table(example, "pairs.tsv")).startswith(
         "SNP1 CHR1 POS1 SNP2 CHR2 POS2 EFFECT_ALLELE1 OTHER_ALLELE1 MAF1 EFFECT_ALLELE2 OTHER_ALLELE2 MAF2 "
