@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullFormatter, StrMethodFormatter
+from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
 from episieve.report.style import BLUE, GREY, INK, ORANGE, SKY, WIDTH, legend_above, say
 
@@ -23,6 +23,8 @@ def _logarithmic(axes: Axes, *which: str) -> None:
     for name in which:
         axes.set(**{f"{name}scale": "log"})
         axis = getattr(axes, f"{name}axis")
+        low, high = axis.get_view_interval()
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 100 * low else (1,)))
         axis.set_major_formatter(StrMethodFormatter("{x:,.10g}"))
         axis.set_minor_formatter(NullFormatter())
 
@@ -84,6 +86,9 @@ def headline(table: pd.DataFrame) -> Figure:
     table = table[table["PEER"].str.startswith("PLINK")]
     figure, (axes,) = _panels(1, 1, 3.4)
     _bars(axes, table["WORKLOAD"] + " / " + table["PEER"], table["RATIO"], "Times PLINK's rate, on one core")
+    if table["RATIO"].notna().any():
+        axes.set_xlim(min(1, table["RATIO"].min() / 2), 3 * table["RATIO"].max())
+        _logarithmic(axes, "x")
     return figure
 
 
