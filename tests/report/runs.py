@@ -35,7 +35,7 @@ def _search(folder, order, snps, merits, score, permutations, flags):
     hits = hits.assign(P_BONFERRONI=bonferroni_p(merits, N_SETS), P_PERM=permutation_p(merits, maxima))
     hits = hits.assign(P_ADJUSTED=np.nan, P_CONDITIONAL=np.where(hits.index % 2, np.nan, 10**-merits))
     hits = hits.assign(LOCUS=hits.index + 1, FLAGS=hits.index.map(flags.get), **{column: sign * merits})
-    hits = hits.assign(CONDITIONED_ON="rs77")
+    hits = hits.assign(CONDITIONED_ON="<b>rs77")
     write_hits(folder / f"{name}.tsv", label_hits(hits, snps), N_SETS)
 
     keys = ["LOCUS", *(f"GENOTYPE{k + 1}" for k in range(order))]

@@ -88,7 +88,7 @@ def test_the_methods_hold_the_numbers_of_the_run(tmp_path):
         ({"warnings": ["The samples look related."]}, "1 warning The samples look related.", "2 warnings"),
         ({"warnings": ["The samples look related."]}, "Do not rely on this answer", "simulated"),
         ({"unmatched": 400}, "lacks 400 of the genotyped samples", "Do not rely"),
-        ({"flags": {0: "phantom"}}, "tags rs77", "spell the IDs"),
+        ({"flags": {0: "phantom"}}, "given <b>rs77", "spell the IDs"),
     ],
 )
 def test_the_wording_follows_the_run(tmp_path, options, said, unsaid):
