@@ -75,15 +75,14 @@ def require_inputs(config: Mapping[str, Any]) -> None:
         if (path := config["search"][key]) and (key, path) != ("against", "all"):
             require_file(path, f"search.{key}")
     if earlier := config["replicate"]:
-        for trait in config["traits"]:
-            tables = [
-                Path(earlier, trait_folder(trait), f"{SETS[k]}.tsv") for k in config["search"]["orders"]
-            ]
-            if not any(table.is_file() for table in tables):
-                raise InputError(
-                    f"`replicate` needs the file {tables[0]}, which does not exist. Give the `results` "
-                    "folder of the earlier run, and the trait the name that it had there."
-                )
+        traits, orders = config["traits"], config["search"]["orders"]
+        tables = [Path(earlier, trait_folder(trait), f"{SETS[k]}.tsv") for trait in traits for k in orders]
+        # One is enough, since a run may name only some targets.
+        if not any(table.is_file() for table in tables):
+            raise InputError(
+                f"`replicate` needs the file {tables[0]}, which does not exist. Give the `results` folder "
+                "of the earlier run, and the trait the name that it had there."
+            )
 
 
 def trait_folder(name: str) -> str:

@@ -85,6 +85,7 @@ def test_replication_needs_the_earlier_table_of_that_trait(tmp_path):
     (tmp_path / "phenotype").mkdir()
     (tmp_path / "phenotype/pairs.tsv").touch()
     require_inputs(config)
+    require_inputs(config | {"traits": ["not searched before", "phenotype"]})
 
 
 def test_traits_get_safe_folders_of_their_own():
