@@ -59,7 +59,8 @@ def test_killed_during_import_search_and_merge(whole, run_workflow, tmp_path):
     for name, targets in (
         ("_study/genotypes.bits", [PAIRS]),
         (None, [f"{SEARCH}/observed/1-of-3.npz"]),
-        ("observed/2-of-3.npz", [PAIRS]),
+        # Not PAIRS: the scheduler could then merge the permutations before their turn to be killed.
+        ("observed/2-of-3.npz", [f"{SEARCH}/observed.npz"]),
         ("pairs/permuted.npz", [PAIRS]),
     ):
         env = at_start_of_python(tmp_path, KILLER.format(name=name) if name else "")
