@@ -67,13 +67,14 @@ def search_pairs(calls, adjustment, rng, codes=None, permutations=59):
     """All pairs, best first, with P_PERM from permutations within `codes`."""
     codes = np.zeros(calls.shape[1]) if codes is None else codes
     labels = np.tile(adjustment.searched[:, None], permutations + 1)
+    places = np.argsort(codes, kind="stable")  # the default sort orders ties by the CPU's vector width
     for column in labels.T[1:]:
-        column[np.argsort(codes)] = adjustment.searched[np.lexsort((rng.random(len(codes)), codes))]
+        column[places] = adjustment.searched[np.lexsort((rng.random(len(codes)), codes))]
     first, second, scores = pair_scores(calls, labels, adjustment.binary)
     beaten = (scores[:, 1:].max(axis=0) >= scores[:, :1]).sum(axis=1)
     hits = pd.DataFrame({"SNP1": first, "SNP2": second, "LOG10P": scores[:, 0]})
     hits["P_PERM"] = (1 + beaten) / (1 + permutations)
-    return hits.sort_values("LOG10P", ascending=False, ignore_index=True)
+    return hits.sort_values("LOG10P", ascending=False, ignore_index=True, kind="stable")
 
 
 def significant_pairs(encoded, imported, adjustment, rng, codes=None):
