@@ -24,11 +24,17 @@ def sample_ids(samples: pd.DataFrame, source: str, families: bool) -> pd.Index:
 
 def _as_exported(names: pd.Series, source: str, others: pd.DataFrame, other_source: str) -> pd.Series:
     """The IIDs of `others`, or FID_IID where that is their name in a VCF that PLINK exported."""
-    iids = others["IID"]
+    iids, joined = others["IID"], others["FID"] + "_" + others["IID"]
+    plain, exported = iids.isin(names), joined.isin(names)
     if has_families(others):
-        joined = others["FID"] + "_" + iids
-        exported = joined.isin(names)
-        return joined.where(exported | ~iids.isin(names), iids) if exported.any() else iids
+        return joined.where(exported | ~plain, iids) if exported.any() else iids
+    if plain.any():
+        return iids
+    return _by_ending(names, source, joined.where(exported, iids), other_source)
+
+
+def _by_ending(names: pd.Series, source: str, iids: pd.Series, other_source: str) -> pd.Series:
+    """Complete each IID that is not among `names` to the name that ends in it, if all could be FID_IID."""
     if not names.str.contains("_").all():
         return iids
     unmatched = set(iids) - set(names)

@@ -141,6 +141,18 @@ def test_rows_are_joined_by_id(read, samples, text):
     assert list(read(text, samples).trait.values) == [0, 1]
 
 
+@pytest.mark.parametrize(
+    ("names", "text"),
+    [
+        (["1_1", "2_2", "control"], "IID y\n2 1\n1 0\n"),
+        (["0_1", "0_2", "x_1"], "FID IID y\n0 2 1\n0 1 0\n"),
+        (["a_1", "a_2", "a_3"], "IID y\na_2 1\na_1 0\n3 1\n"),
+    ],
+)
+def test_whole_names_come_before_their_ends(read, names, text):
+    np.testing.assert_array_equal(read(text, samples_of(names)).trait.values, [0, 1, NAN])
+
+
 def test_the_end_of_a_name_counts_only_in_an_export_and_if_it_is_unique(read):
     assert not read("IID y\n1 1\n2 0\n3 1\n", samples_of(["f_1", "2", "3"])).listed[0]
     with pytest.raises(InputError, match="could be 'f_1' or 'g_1'.*Add a FID"):
