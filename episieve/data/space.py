@@ -31,6 +31,11 @@ class Space:
         within = sum(self.spacing.count(rows, self.order) for rows in alone)
         return self.spacing.count(self.rows, self.order) - within
 
+    @property
+    def partners(self) -> float:
+        """The sets of the tile for each SNP of its first axis."""
+        return self.whole.n_sets / max(1, len(self.whole.ranges[0]))
+
     def admits(self, sets: np.ndarray) -> np.ndarray:
         """Flags for those of the tile's sets, given as rows of the genotypes, that are tested."""
         return self.spacing.admits(sets) if self.spacing else np.ones(len(sets), bool)

@@ -58,8 +58,12 @@ class Value:
         )
 
     def part(self, start: int, lanes: int) -> "Value":
-        picked = ir.Constant(ir.VectorType(I32, lanes), list(range(start, start + lanes)))
-        return self._new(self.builder.shuffle_vector(self.value, self.value, picked))
+        return self.mixed(self, list(range(start, start + lanes)))
+
+    def mixed(self, other: "Value", places: list[int]) -> "Value":
+        """The lanes at some places of this vector and the other, laid end to end."""
+        picked = ir.Constant(ir.VectorType(I32, len(places)), places)
+        return self._new(self.builder.shuffle_vector(self.value, other.value, picked))
 
     def _with(self, *others: "Value | float") -> list[ir.Value]:
         values = [self, *(other if isinstance(other, Value) else self.constant(other) for other in others)]

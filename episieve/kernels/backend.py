@@ -23,6 +23,7 @@ class KernelInput:
     genotypes: Genotypes  # mostly counting minor alleles, for speed; any coding gives the right answer
     rows: np.ndarray  # the row of `genotypes` at each position of the scan order, mostly rarest first
     has_missing: bool  # whether any of those rows has a missing call
+    partners: float  # the sets of the space for each SNP of its first axis
     design: TableDesign
     responses: Responses
     constants: np.ndarray  # of each response
@@ -36,7 +37,9 @@ class KernelInput:
         """`floors` holds the merit that each response's sets must reach."""
         constants = sieve_constants(responses, genotypes.n_samples)
         cutoffs = cutoffs_for(floors, design, constants)
-        return cls(genotypes, space.rows, space.has_missing, design, responses, constants, cutoffs)
+        return cls(
+            genotypes, space.rows, space.has_missing, space.partners, design, responses, constants, cutoffs
+        )
 
     def raise_cutoffs(self, which: np.ndarray, floors: np.ndarray) -> None:
         self.cutoffs[:, which] = cutoffs_for(floors, self.design, self.constants[which])

@@ -10,8 +10,9 @@ from episieve.data.devices import GPU_ORDERS, STAND_IN, stand_in_warning
 from episieve.data.errors import InputError
 from episieve.data.responses import Responses
 from episieve.data.sets import SETS
+from episieve.data.space import Space
 from episieve.kernels.backend import Backend, KernelInput
-from episieve.kernels.cpu.backend import CpuBackend, batches_to_sweep
+from episieve.kernels.cpu.choice import batches_to_sweep, open_cpu
 from episieve.kernels.cuda.faults import GpuError
 from episieve.kernels.cuda.gpu import Gpu, NoGpuError, find_gpu
 from episieve.kernels.cuda.opener import Opener
@@ -29,11 +30,11 @@ class Device:
     description: str  # which one and why, for the log and the report
 
     def open(self, problem: KernelInput) -> Backend:
-        return CpuBackend(problem)
+        return open_cpu(problem)
 
-    def batches(self, responses: Responses, work: float) -> list[slice]:
+    def batches(self, responses: Responses, space: Space, work: float) -> list[slice]:
         """The runs of responses to open a back end for, in a search of `work` sets x samples."""
-        return batches_to_sweep(responses, work)
+        return batches_to_sweep(responses, space, work)
 
     def serving(self, order: int) -> "Device":
         """This device, or the CPU for sets that it has no kernel for."""
@@ -76,7 +77,7 @@ class GpuDevice(Device):
     def open(self, problem: KernelInput) -> Backend:
         return self.opener.open(problem)
 
-    def batches(self, responses: Responses, work: float) -> list[slice]:
+    def batches(self, responses: Responses, space: Space, work: float) -> list[slice]:
         return [slice(0, len(responses))]
 
     def turn(self) -> AbstractContextManager[None]:

@@ -67,12 +67,12 @@ def null_loss(constants: Any) -> Any:
     return constants["n_cases"] * constants["case_loss"] + controls * constants["control_loss"]
 
 
-def _of_values(values: np.ndarray) -> np.ndarray:
+def _of_values(values: np.ndarray, coarsest: float) -> np.ndarray:
     n_samples = values.shape[1]
     constants = np.zeros(len(values), CONSTANTS)
     constants["n_samples"] = n_samples
-    # Rounding errors then have a length of about half a standard deviation, and sums fit in int32.
-    unit = max(math.sqrt(3 / n_samples), n_samples / 2**30)
+    # Rounding errors then have a length of at most about half a standard deviation, and sums fit in int32.
+    unit = max(min(math.sqrt(3 / n_samples), coarsest), n_samples / 2**30)
     for rows in row_blocks(*values.shape):
         step = unit * np.sqrt(np.square(values[rows]).mean(axis=1))
         scaled = values[rows] / step[:, None]
@@ -97,10 +97,10 @@ def _of_cases(n_cases: int, n_samples: int) -> Constants:
     )
 
 
-def sieve_constants(responses: Responses, n_samples: int) -> np.ndarray:
-    """A record of CONSTANTS for each row."""
+def sieve_constants(responses: Responses, n_samples: int, coarsest: float = math.inf) -> np.ndarray:
+    """A record of CONSTANTS for each row. `coarsest` limits the step, in standard deviations."""
     if not responses.binary:
-        return _of_values(responses.values)
+        return _of_values(responses.values, coarsest)
     counts, which = np.unique(np.bitwise_count(responses.cases).sum(axis=1), return_inverse=True)
     return np.array([_of_cases(int(count), n_samples) for count in counts], CONSTANTS)[which]
 

@@ -91,7 +91,7 @@ class Scan:
         return np.concatenate(maxima)
 
     def run(self, responses: Responses, best: Keeper) -> None:
-        for rows in self.device.batches(responses, self.n_sets * self.genotypes.n_samples):
+        for rows in self.device.batches(responses, self.space, self.n_sets * self.genotypes.n_samples):
             self._sweep(responses[rows], rows, best)
 
     def _sweep(self, responses: Responses, rows: slice, best: Keeper) -> None:

@@ -10,7 +10,7 @@ from episieve.data.responses import Responses
 from episieve.data.space import Space
 from episieve.data.tiles import Tile
 from episieve.kernels.backend import KernelInput
-from episieve.kernels.cpu.backend import CpuBackend
+from episieve.kernels.cpu.choice import counts_partners, open_cpu
 from episieve.scan.best import BestSets, Maxima
 from episieve.scan.engine import Scan
 
@@ -77,9 +77,10 @@ def expected_seconds(scan: Scan, permutations: int | None) -> float:
             0, range(min(permutations, TIMED_PERMUTATIONS, scan.null.observed().batch_size))
         )
         # A sample is too small for the device to know whether the whole search would sweep these.
-        responses = responses[scan.device.batches(responses, n_sets * scan.genotypes.n_samples)[0]]
+        responses = responses[scan.device.batches(responses, space, n_sets * scan.genotypes.n_samples)[0]]
         best = Maxima(len(responses))
-        lanes = 1 if len(responses) > 1 else lanes
+        by_partners = scan.device.kind == "cpu" and counts_partners(space.order, space.partners, responses)
+        lanes = 1 if len(responses) > 1 and not by_partners else lanes
 
     def timed(size: int) -> Timing:
         return _timing(scan, _sample(space, size, lanes, rng), responses, best)
@@ -105,7 +106,7 @@ def expected_seconds(scan: Scan, permutations: int | None) -> float:
 def _thread_bytes(scan: Scan, responses: Responses) -> float:
     """Those of the CPU, which may also have to stand in for a GPU."""
     problem = KernelInput.of(scan.genotypes, scan.space, scan.design, responses, np.zeros(len(responses)))
-    return CpuBackend(problem).thread_bytes()
+    return open_cpu(problem).thread_bytes()
 
 
 def expected_bytes(scan: Scan, permutations: int | None) -> float:

@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 
 from episieve.kernels import device
-from episieve.kernels.cpu import backend
+from episieve.kernels.cpu import choice
 from episieve.nulls.permutations import permutation_indices
 from episieve.paper.trials import scan_of_calls
 from tests.cases import SEARCHES, all_merits, awkward_study
@@ -48,11 +48,9 @@ def test_swept_maxima_are_exact_across_panels_batches_and_chunks(
 @pytest.mark.parametrize(("binary", "permutations"), [(True, 5), (True, 515), (False, 3)])
 def test_a_few_permutations_are_searched_one_by_one_with_the_same_maxima(monkeypatch, binary, permutations):
     scan = scan_of(*awkward_study("missing", 40, binary), 2, "interaction")
-    swept, sizes, opened = scan.null_maxima(permutations, 1), [], backend.CpuBackend
-    monkeypatch.setattr(backend, "SEARCH_OVERHEAD", 0)  # as in a large study
-    monkeypatch.setattr(
-        device, "CpuBackend", lambda given: sizes.append(len(given.responses)) or opened(given)
-    )
+    swept, sizes, opened = scan.null_maxima(permutations, 1), [], choice.open_cpu
+    monkeypatch.setattr(choice, "SEARCH_OVERHEAD", 0)  # as in a large study
+    monkeypatch.setattr(device, "open_cpu", lambda given: sizes.append(len(given.responses)) or opened(given))
     np.testing.assert_array_equal(scan.null_maxima(permutations, 1), swept)
     assert sizes == [512] * (permutations // 512) + [1] * (permutations % 512)
 

@@ -9,21 +9,19 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from episieve.data.genotypes import MISSING, ONE, TWO
-from episieve.data.responses import Responses
+from episieve.data.genotypes import MISSING
 from episieve.data.tiles import Tile
 from episieve.jit.simd import VECTOR_BITS
 from episieve.kernels.backend import KernelInput
 from episieve.kernels.cpu.adders import Adder, column_sums
+from episieve.kernels.cpu.draining import refinery_for
 from episieve.kernels.cpu.loading import ResponseLanes, SnpLanes
 from episieve.kernels.cpu.masks import masks_of
 from episieve.kernels.cpu.members import list_members
 from episieve.kernels.cpu.missing import any_in_plane
-from episieve.kernels.cpu.nominate import QUOTA, Kernel, Workspace, nominate_panel
+from episieve.kernels.cpu.nominate import Kernel, Workspace, nominate_panel
 from episieve.kernels.cpu.panels import LANES, ROW_WORDS, aligned_zeros
 from episieve.kernels.cpu.pivots import Pivots, pivots_of
-from episieve.kernels.cpu.refine import WORK_ROWS
-from episieve.kernels.cpu.refine_roughly import CAPACITY, QUEUED, refine_roughly
 from episieve.kernels.cpu.screen import screen
 from episieve.kernels.cpu.tiling import pivot_sides, tile_bytes
 from episieve.kernels.cpu.value_sums import value_sums
@@ -34,49 +32,14 @@ NO_OFFSETS = np.empty(0, np.uint16)
 TILE_PANELS = 32
 HELD = 64  # candidates that are worth handing over before the end of a tile
 
-# A model: however few its responses, a sweep takes as long as this many searches for the best set.
-SWEEP_SEARCHES = {True: 160, False: 12}  # by whether they are case/control
-SEARCH_OVERHEAD = 1e9  # setting up a search, in sets x samples
-
-
-def batches_to_sweep(responses: Responses, work: float) -> list[slice]:
-    """Responses that are too few to repay a sweep's fixed cost are searched one by one.
-
-    `work` is the sets x samples of one search.
-    """
-    searches = SWEEP_SEARCHES[responses.binary]
-    spare = len(responses) % SWEEP_LANES
-    if spare * (SEARCH_OVERHEAD + work) >= searches * work:
-        return [slice(0, len(responses))]
-    swept = len(responses) - spare
-    singles = [slice(row, row + 1) for row in range(swept, len(responses))]
-    return [slice(0, swept), *singles] if swept else singles
-
-
-def _absent_class(problem: KernelInput) -> int:
-    for plane in ONE, TWO:
-        if not any_in_plane(problem.genotypes.planes, problem.rows, plane):
-            return 1 + plane
-    return 0
-
 
 class CpuBackend:
     threaded = True
 
     def __init__(self, problem: KernelInput, vector_bits: int = VECTOR_BITS) -> None:
         self.problem = problem
-        design, binary, n_samples = problem.design, problem.responses.binary, problem.genotypes.n_samples
-        sweep, count_bits = len(problem.responses) > 1, 16 if binary and n_samples < 2**15 else 32
-        self.variant = CpuVariant(
-            design.order,
-            design.score,
-            binary,
-            sweep,
-            2,
-            _absent_class(problem),
-            count_bits,
-            vector_bits // 32,
-        )
+        self.variant = CpuVariant.of(problem, vector_bits)
+        sweep = self.variant.sweep
         self.lanes = ResponseLanes(problem) if sweep else SnpLanes(problem)
         self.masks = masks_of(problem)
         self.widest = self.variant._replace(codes=3 if problem.has_missing else 2)
@@ -100,9 +63,6 @@ class CpuBackend:
         return Kernel(
             adder.address,
             screen(variant).address,
-            refine_roughly(variant.queue).address,
-            self.problem.design,
-            n_samples,
             variant.sweep,
             variant.count_bits == 16,
             1 if panel_bytes <= LEVEL_2_BYTES else max(1, LEVEL_2_BYTES // pivot_bytes),
@@ -114,10 +74,7 @@ class CpuBackend:
         if variant not in kept or len(kept[variant].counts) < groups:
             kept[variant] = Workspace(
                 aligned_zeros((groups, variant.block_bytes // 4), np.int32),
-                aligned_zeros((variant.queue.fields, CAPACITY), np.int32),
-                np.empty(CAPACITY // variant.vector, np.int64),
-                np.empty((QUOTA + QUEUED + batch * SWEEP_LANES, 2), np.int64),
-                np.empty((WORK_ROWS, self.problem.design.cells)),
+                refinery_for(self.problem, variant, batch * SWEEP_LANES),
                 np.empty((2, 1 << variant.depth), np.int64),
                 np.zeros(SWEEP_LANES, np.float32),
             )
@@ -142,7 +99,7 @@ class CpuBackend:
                 panel.cutoffs[:, : cutoffs.shape[1]] = cutoffs
                 pivot, found = nominate_panel(kernel, pivots, members, panel, workspace, pivot, stop)
                 if found:
-                    which, lane = workspace.candidates[:found].T
+                    which, lane = workspace.refinery.candidates[:found].T
                     response_zero = np.zeros((found, 0 if variant.sweep else 1), np.int64)
                     held.append(np.column_stack([sets[which], lanes.start + lane, response_zero]))
                     n_held += found

@@ -87,14 +87,17 @@ class Bounds:
         size = size.to_float().at_least(1)
         return total / size if size.lanes else total * (size.constant(1) / size)
 
-    def between(self, sizes: Cube, sums: Cube, upper: bool) -> Value:
-        """A bound on what the cells explain: their deviance from the overall risk, or sum of squares."""
+    def between(self, sizes: Cube, sums: Cube, upper: bool, inverses: Cube | None = None) -> Value:
+        """A bound on what the cells explain: their deviance from the overall risk, or sum of squares.
+
+        `inverses` spare the divisions by the sizes.
+        """
         k, terms = self.k, []
         for cell, size in sizes.items():
             excess = sums[cell].to_float()
             if self.binary:
                 excess = excess - size.to_float() * k.risk
-            r = excess.over_roughly(size.to_float().at_least(1))
+            r = excess * inverses[cell] if inverses else excess.over_roughly(size.to_float().at_least(1))
             t = r.at_most(k.clamp) if upper else r
             terms.append(
                 excess * r * (k.c0 + t * (k.c1 + t * k.c2 if upper else k.c1)) if self.binary else excess * r
@@ -105,6 +108,11 @@ class Bounds:
     def margin(self, sizes: Cube, sums: Cube) -> Value:
         """A lower bound on what a table of fewer SNPs explains."""
         return self.between(sizes, sums, upper=False).at_least(0)
+
+    def beyond_margins(self, joint: Value, sizes: Cube, sums: Cube) -> Value:
+        """A bound on what the cells explain and no table of fewer SNPs does."""
+        margins = (self.margin(summed(sizes, axis), summed(sums, axis)) for axis in range(self.order))
+        return joint - reduce(Value.at_least, margins)
 
     def starting_fits(self, sizes: Cube, sums: Cube) -> list[Cube]:
         """The fitted cases and controls, or the sums that are left to fit."""

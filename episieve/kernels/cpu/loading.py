@@ -41,7 +41,7 @@ def _value_layers(whole: np.ndarray) -> Layers:
     return Layers(panels, lanes, VALUE_RANGE**powers)
 
 
-def _constants(records: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def constants_of(records: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """As they are, and as float32 [field, lane]."""
     table = np.zeros((as_floats(records).shape[1], SWEEP_LANES), np.float32)
     table[:, : len(records)] = as_floats(records).T
@@ -57,7 +57,7 @@ def _lost(problem: KernelInput, snps: np.ndarray, whole: np.ndarray, lanes: int)
     return lost
 
 
-def _blank_cutoffs() -> np.ndarray:
+def blank_cutoffs() -> np.ndarray:
     return np.full((MAX_DF + 1, SWEEP_LANES), np.inf, np.float32)
 
 
@@ -69,7 +69,7 @@ class SnpLanes:
     def __init__(self, problem: KernelInput) -> None:
         self.problem = problem
         self.whole = rounded(problem.responses, problem.constants).reshape(-1, 1)
-        self.constants = _constants(problem.constants)
+        self.constants = constants_of(problem.constants)
         self.of_thread = threading.local()
 
     def panels(self, positions: range) -> list[range]:
@@ -92,7 +92,7 @@ class SnpLanes:
         squares[: len(lost_lanes)] -= lost_lanes
         lost = _lost(problem, snps, self.whole, 1).repeat(LANES, 1)
         first_lanes = np.maximum(last + 1 - panel.start, 0)
-        return LoadedPanel(layers, len(lanes), first_lanes, _blank_cutoffs(), *self.constants, squares, lost)
+        return LoadedPanel(layers, len(lanes), first_lanes, blank_cutoffs(), *self.constants, squares, lost)
 
 
 class ResponseLanes:
@@ -126,5 +126,5 @@ class ResponseLanes:
         lost = _lost(self.problem, snps, whole, SWEEP_LANES)
         first_lanes = np.zeros(len(last), np.int64)
         return LoadedPanel(
-            layers, len(records), first_lanes, _blank_cutoffs(), *_constants(records), squares, lost
+            layers, len(records), first_lanes, blank_cutoffs(), *constants_of(records), squares, lost
         )

@@ -15,35 +15,16 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from episieve.jit.bits import popcount, trailing_zeros
+from episieve.jit.bits import popcount
 from episieve.jit.compiled import compiled, lean, lean_inner
-from episieve.jit.simd import (
-    BYTE_COMPRESSION,
-    I8,
-    I16,
-    I64,
-    TERNARY_LOGIC,
-    VECTOR_BITS,
-    Memory,
-    Value,
-    Variable,
-    address_of,
-    arguments_of,
-    forget_memory,
-    loop,
-    scratch,
-)
+from episieve.jit.simd import I64, Memory, address_of, arguments_of
 from episieve.kernels.cpu.adders import LENGTH, RUN_FIELDS, START, STEP, WEIGHTS
+from episieve.kernels.cpu.lists import LIST_ROOM, select_words, write_list
 from episieve.kernels.cpu.masks import Masks
-from episieve.kernels.cpu.panels import CHUNK_WORDS, ROW_WORDS, aligned_zeros
+from episieve.kernels.cpu.panels import CHUNK_WORDS, aligned_zeros
 from episieve.kernels.cpu.pivots import Pivots
 
-LIST_ROOM = 64 * CHUNK_WORDS + 64  # the longest list, and what may be written or read past it
 JOINED, LEFT, SELECTED, NOBODY = range(4)  # rows of the words to work in
-STRIDE = 16  # words that are masked at once
-SLOTS = 4  # offsets that fill a word
-# With fewer words occupied, listing their samples one word at a time takes fewer instructions.
-MANY_WORDS = 16 if TERNARY_LOGIC else 32
 LIST_COST = 128  # a model: the rows that take as long as starting and finishing two more lists
 
 
@@ -57,74 +38,6 @@ class Members(NamedTuple):
     bounds: np.ndarray  # where each piece's runs start
     totals: np.ndarray  # int32 [group, moment]
     sources: np.ndarray  # of each group, the one whose counts it carries over, or -1
-
-
-@intrinsic
-def _take_from_every_word(_: Any, arguments: Any) -> Any:
-    """List up to SLOTS samples of each of a chunk's words, and clear them.
-
-    Returns how many were listed, and which words have more.
-    """
-
-    def emit(context: Any, builder: ir.IRBuilder, signature: Any, args: Any) -> ir.Value:
-        words_at, target = arguments_of(builder, args[0])
-        words, zero, lanes = Memory(words_at, I64), target.constant(0), VECTOR_BITS // 64
-        packed, sizes = scratch(builder, I64, CHUNK_WORDS), scratch(builder, I64, CHUNK_WORDS)
-        in_each_slot = sum(ROW_WORDS << 16 * slot for slot in range(SLOTS))
-        for first in range(0, CHUNK_WORDS, lanes):
-            rest, places, size = words.load(first, lanes), zero, zero
-            for slot in range(SLOTS):
-                places |= rest.trailing_zeros() << 16 * slot
-                size = size.where(rest.equals(0), size + 2)
-                rest &= rest - 1
-            bases = zero.constant([(1 + 64 * (first + k)) * in_each_slot for k in range(lanes)])
-            packed.store(first, places * ROW_WORDS + bases)
-            sizes.store(first, size)
-            words.store(first, rest)
-        forget_memory(builder)  # single words come more cheaply from memory than from vectors
-        cursor = target
-        for word in range(CHUNK_WORDS):
-            Memory(cursor, I64).store(0, packed.load(word))
-            cursor += sizes.load(word)
-        results = cursor - target >> 1, words.load(0, CHUNK_WORDS).equals(0).lane_mask() ^ -1
-        return context.make_tuple(builder, signature.return_type, [result.value for result in results])
-
-    return types.Tuple([types.int64, types.uint64])(arguments), emit
-
-
-@intrinsic
-def _store_word(_: Any, arguments: Any) -> Any:
-    """The offsets of all the rows that a word picks, at once."""
-
-    def emit(context: Any, builder: ir.IRBuilder, signature: Any, args: Any) -> None:
-        if not BYTE_COMPRESSION:  # then it is never called
-            return
-        target, word, count, base = arguments_of(builder, args[0])
-        rows = Value(builder, I8(0)).constant(list(range(64))).compressed(word)
-        offsets = rows.resized(I16) * ROW_WORDS + base.resized(I16)
-        Memory(target, I16).store(0, offsets.part(0, 32))
-        with builder.if_then((count > 32).value, likely=False):
-            Memory(target, I16).store(32, offsets.part(32, 32))
-
-    return types.void(arguments), emit
-
-
-@intrinsic
-def _select_words(_: Any, arguments: Any) -> Any:
-    """Store the samples in `span` words that one mask lists. Returns which of the words have any."""
-
-    def emit(context: Any, builder: ir.IRBuilder, signature: Any, args: Any) -> ir.Value:
-        *addresses, span = arguments_of(builder, args[0])
-        *sources, target = (Memory(address, I64) for address in addresses)
-        occupied = Variable(span.constant(0))
-        with loop(span.constant(0), span, STRIDE) as first:
-            joined, left, if_joined, if_left = (source.load(first, STRIDE) for source in sources)
-            selected = joined & if_joined | left & if_left
-            target.store(first, selected)
-            occupied.set(occupied.get() | (selected.equals(0).lane_mask() ^ (1 << STRIDE) - 1) << first)
-        return occupied.get().value
-
-    return types.uint64(arguments), emit
 
 
 @intrinsic
@@ -153,30 +66,6 @@ def _intersect(planes: np.ndarray, snps: np.ndarray, group: np.ndarray, first: i
 
 
 @lean_inner
-def _write_list(selected: np.ndarray, occupied: np.uint64, offsets: np.ndarray, end: int) -> int:
-    """Returns the list's end, and writes past it to spare branches."""
-    target = address_of(offsets)
-    while not BYTE_COMPRESSION and popcount(occupied) >= MANY_WORDS:
-        listed, occupied = _take_from_every_word((address_of(selected), target + 2 * end))
-        end += listed
-    while occupied:
-        word = trailing_zeros(occupied)
-        occupied &= occupied - np.uint64(1)
-        present = selected[np.uint64(word)]
-        base, cursor = (1 + 64 * word) * ROW_WORDS, end
-        end += popcount(present)
-        if BYTE_COMPRESSION:
-            _store_word((target + 2 * cursor, np.int64(present), end - cursor, base))
-        else:
-            while cursor < end:
-                for k in range(2):
-                    offsets[np.uint64(cursor + k)] = base + trailing_zeros(present) * ROW_WORDS
-                    present &= present - np.uint64(1)
-                cursor += 2
-    return end
-
-
-@lean_inner
 def _write_piece(
     masks: Masks, members: Members, work: np.ndarray, group: int, first: int, span: int, run: int, start: int
 ) -> tuple[int, int]:
@@ -186,15 +75,13 @@ def _write_piece(
     joined, left = address_of(work[JOINED]), address_of(work[LEFT if carried else NOBODY])
     for word in range(span, CHUNK_WORDS):
         selected[np.uint64(word)] = 0
-    if not _select_words((joined, left, joined, left, address_of(selected), span)):
+    if not select_words((joined, left, joined, left, address_of(selected), span)):
         return run, start
     for mask in range(len(bits) if carried else n_joining):
         flags = address_of(bits) + mask * bits.strides[0] + 8 * first
-        occupied = _select_words((joined, left, flags, flags + bits.strides[1], address_of(selected), span))
+        occupied = select_words((joined, left, flags, flags + bits.strides[1], address_of(selected), span))
         if occupied:
-            end = _write_list(selected, occupied, offsets, start)
-            for k in range(STEP):
-                offsets[np.uint64(end + k)] = 0
+            end = write_list(selected, occupied, offsets, start)
             at = np.uint64(run)
             runs[at, START], runs[at, LENGTH] = np.uint64(start) // np.uint64(STEP), end - start
             for moment in range(2):
@@ -255,7 +142,7 @@ def _pieces(smaller: int, n_groups: int, batch: int, chunks: int) -> np.ndarray:
 
 
 @compiled
-def _resembles_previous(planes: np.ndarray, snps: np.ndarray, chunks: int) -> np.ndarray:
+def resembles_previous(planes: np.ndarray, snps: np.ndarray, chunks: int) -> np.ndarray:
     """Flags [SNP, plane]. Carrying counts over must save more rows than its further lists cost."""
     alike = np.zeros((len(snps), planes.shape[1]), np.bool_)
     for snp in range(1, len(snps)):
@@ -283,7 +170,7 @@ def list_members(
         np.empty((len(pieces) * len(masks.bits), RUN_FIELDS), np.int32),
         np.zeros(1 + len(pieces), np.int64),
         np.zeros((len(groups), 2), np.int32),
-        np.where(_resembles_previous(planes, snps, chunks)[tuple(pivots.last.T)], pivots.previous, -1),
+        np.where(resembles_previous(planes, snps, chunks)[tuple(pivots.last.T)], pivots.previous, -1),
     )
     work = aligned_zeros((NOBODY + 1, CHUNK_WORDS), np.uint64)
     piece, end = _write_lists(planes, snps, groups, pieces, masks, members, work, 0, 0)

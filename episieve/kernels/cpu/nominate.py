@@ -4,26 +4,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from episieve.jit.bits import trailing_zeros
 from episieve.jit.compiled import lean, lean_inner
 from episieve.jit.simd import address_of, call_native, prefetch
 from episieve.kernels.cpu.adders import RUN_FIELDS
+from episieve.kernels.cpu.draining import QUOTA, Refinery, drain
 from episieve.kernels.cpu.members import Members
 from episieve.kernels.cpu.panels import LANES, Layers
 from episieve.kernels.cpu.pivots import Pivots
-from episieve.kernels.cpu.refine import SIZES, SUMS, interaction_may_reach, score_may_reach
-from episieve.kernels.cpu.refine_roughly import LANE, PIVOT, QUEUED, SQUARES, TABLE
-from episieve.stats.design import INTERACTION, TableDesign
-
-QUOTA = 256  # candidates after which the search gets a chance to raise the cutoffs
+from episieve.kernels.cpu.refine_roughly import QUEUED
 
 
 class Kernel(NamedTuple):
     column_sums: int  # addresses of the native functions
     screen: int
-    refine_roughly: int
-    design: TableDesign
-    n_samples: int
     sweep: bool
     narrow: bool  # whether the counts are int16
     batch: int  # pivots counted together, so that a chunk of the panel is fetched once for all
@@ -42,10 +35,7 @@ class LoadedPanel(NamedTuple):
 
 class Workspace(NamedTuple):
     counts: np.ndarray  # [group, block], as int32 even if narrow: smaller sets' groups, then one batch's
-    queue: np.ndarray  # as `refine_roughly` describes it
-    passed: np.ndarray  # int64 [block of the queue]: masks of lanes
-    candidates: np.ndarray  # int64 [candidate, (pivot, lane)]
-    table: np.ndarray  # float64, as `refine` works on it
+    refinery: Refinery
     places: np.ndarray  # int64, as `screen` takes them
     squares: np.ndarray  # float32, likewise
 
@@ -101,35 +91,6 @@ def _count(
                 _add(target, source)
 
 
-@lean_inner
-def _drain(kernel: Kernel, panel: LoadedPanel, workspace: Workspace, length: int, found: int) -> int:
-    """Refine the queued tables. Returns the new number of candidates."""
-    queue, passed, candidates = workspace.queue, workspace.passed, workspace.candidates
-    design, constants, cutoffs = kernel.design, panel.constants, panel.cutoffs
-    cells = len(design.genotypes)
-    vector, work = queue.shape[1] // len(passed), workspace.table
-    call_native(kernel.refine_roughly, (address_of(queue), length, kernel.n_samples, address_of(passed)))
-    for block in range((length + vector - 1) // vector):
-        mask = passed[block]
-        while mask:
-            k = block * vector + trailing_zeros(np.uint64(mask))
-            mask &= mask - 1
-            for cell in range(cells):
-                work[SIZES, cell] = queue[TABLE + cell, k]
-                work[SUMS, cell] = queue[TABLE + cells + cell, k]
-            lane, squares = queue[LANE, k], np.int32(queue[SQUARES, k]).view(np.float32)
-            row = lane if kernel.sweep else 0
-            record, total = constants[row], np.float64(squares)
-            if design.score == INTERACTION:
-                reaches = interaction_may_reach(work, design, record, total, cutoffs[:, row])
-            else:
-                reaches = score_may_reach(work, cells, design.score, record, total, cutoffs[1, row])
-            if reaches:
-                candidates[found, 0], candidates[found, 1] = queue[PIVOT, k], lane
-                found += 1
-    return found
-
-
 @lean
 def nominate_panel(
     kernel: Kernel,
@@ -141,7 +102,7 @@ def nominate_panel(
     stop: int,
 ) -> tuple[int, int]:
     """Nominate from `pivot` on, until `stop` or QUOTA. Returns the next pivot, and how many were found."""
-    counts, queue, places, squares = workspace.counts, workspace.queue, workspace.places, workspace.squares
+    counts, refinery, places, squares = workspace
     first_group, subsets, first_lanes = pivots.first_group, pivots.first_group.shape[1], panel.first_lanes
     smaller = first_group[0, subsets - 1]
     own = (len(pivots.groups) - smaller) // len(first_group)
@@ -181,10 +142,11 @@ def nominate_panel(
                 address_of(counts), address_of(members.totals), address_of(places),
                 first_lanes[pivot], panel.n_lanes,
                 address_of(panel.cutoffs), address_of(panel.constants32), address_of(squares),
-                pivot, address_of(queue), length,
+                pivot, address_of(refinery.queue), length,
             )  # fmt: skip
             length = call_native(kernel.screen, arguments)
             if length >= QUEUED:
-                found, length = _drain(kernel, panel, workspace, length, found), np.int64(0)
+                found = drain(refinery, panel.constants, panel.cutoffs, length, found)
+                length = np.int64(0)
         pivot = end
-    return pivot, _drain(kernel, panel, workspace, length, found)
+    return pivot, drain(refinery, panel.constants, panel.cutoffs, length, found)

@@ -22,7 +22,7 @@ from episieve.jit.simd import (
     forget_memory,
     loop,
 )
-from episieve.kernels.cpu.bounds import Bounds, least_df, summed, total_of
+from episieve.kernels.cpu.bounds import Bounds, Cube, least_df, summed, total_of
 from episieve.kernels.cpu.completion import RawCounts, Shelved
 from episieve.kernels.cpu.enqueuing import Enqueuer
 from episieve.kernels.cpu.refine_roughly import CUTOFF, ERROR, JOINT, LANE, PIVOT, SQUARES
@@ -33,27 +33,49 @@ from episieve.stats.design import INTERACTION, K2, MI
 UNDER = 1 - 1e-4  # covers rounding
 
 
+class CutoffLine:
+    """A line from a response's lowest cutoff that passes under all its others. It is cheaper than a table."""
+
+    def __init__(self, variant: CpuVariant, cutoffs: Memory) -> None:
+        self.rises = variant.score == INTERACTION
+        self.lowest, *higher = (cutoffs.load(df * SWEEP_LANES) for df in range(1, 2**variant.order + 1))
+        slopes = ((cutoff - self.lowest) * (UNDER / steps) for steps, cutoff in enumerate(higher, 1))
+        self.slope = reduce(Value.at_most, slopes).at_least(0)
+
+    def at(self, df: Value) -> Value:
+        return self.lowest + self.slope * (df - 1).to_float() if self.rises else self.lowest
+
+
+def constants_at(address: Value, response: Value, lanes: int) -> dict[str, Value]:
+    """Of one response, or of so many `lanes` from it on."""
+    table, fields = Memory(address, F32), enumerate(Constants._fields)
+    return {name: table.load(response + field * SWEEP_LANES, lanes) for field, name in fields}
+
+
+def lane_numbers(first: Value, vector: int) -> Value:
+    return first.resized(I32) + first.resized(I32).constant(list(range(vector)))
+
+
+def first_gain(variant: CpuVariant, bounds: Bounds, joint: Value, sizes: Cube, sums: Cube) -> Value:
+    """The bound that follows from the joint deviance alone."""
+    if variant.score == K2:
+        return bounds.k2_gain(joint, sizes, sums, variant.codes == 3)
+    if variant.score == MI and variant.codes == 3:
+        return joint * bounds.k.n_samples / total_of(sizes.values()).at_least(1).to_float()
+    return joint
+
+
 def _emit(variant: CpuVariant, arguments: list[Value]) -> Value:
     counts, totals, places, start, stop, cutoffs_at, constants, squares_at = arguments[:8]
     pivot, queue_at, waiting = arguments[8:]
     builder, order, vector = start.builder, variant.order, variant.vector
     raw, cutoffs = RawCounts(variant, counts, totals, places), Memory(cutoffs_at, F32)
-    lowest, *higher = (cutoffs.load(df * SWEEP_LANES) for df in range(1, 2**order + 1))
-    # A line from the lowest cutoff that passes under all the others is cheaper than looking them up.
-    slopes = ((cutoff - lowest) * (UNDER / steps) for steps, cutoff in enumerate(higher, 1))
-    slope = reduce(Value.at_most, slopes).at_least(0)
+    line = CutoffLine(variant, cutoffs)
     queue = Enqueuer(variant, queue_at, waiting)
     # Beyond pairs, nearly every vector has a lane whose joint deviance passes, so a margin comes off at once.
     eager = variant.score == INTERACTION and order > 2 and not variant.sweep
 
-    table = Memory(constants, F32)
-    places_of = {name: field * SWEEP_LANES for field, name in enumerate(Constants._fields)}
-    of_first_row = {name: table.load(at) for name, at in places_of.items()}
-
-    def constants_at(lane: Value) -> dict[str, Value]:
-        if not variant.sweep:
-            return of_first_row
-        return {name: table.load(lane + at, vector) for name, at in places_of.items()}
+    of_first_row = constants_at(constants, start.constant(0), 0)
 
     def shelve(lane: Value) -> Shelved:
         """The sizes, the sums, a lower bound on DF, and if `eager` the pivot's sizes and sums."""
@@ -70,29 +92,24 @@ def _emit(variant: CpuVariant, arguments: list[Value]) -> Value:
     def cutoff_at(lane: Value, df: Value) -> Value:
         if variant.sweep:
             return cutoffs.load(df.resized(I64) * SWEEP_LANES + lane, vector)
-        return lowest + slope * (df - 1).to_float() if variant.score == INTERACTION else lowest
+        return line.at(df)
 
     def screen_vector(shelved: Shelved, lane: Value) -> None:
-        bounds = Bounds(order, variant.binary, constants_at(lane))
+        own = constants_at(constants, lane, vector) if variant.sweep else of_first_row
+        bounds = Bounds(order, variant.binary, own)
         sizes, sums, least, *pivots = shelved.fetch(lane, vector)
         cutoff = cutoff_at(lane, least[()])
         squares = Memory(squares_at, F32).load(lane, vector)
 
-        gain = joint = bounds.between(sizes, sums, upper=True)
-        if variant.score == K2:
-            gain = bounds.k2_gain(joint, sizes, sums, variant.codes == 3)
-        elif variant.score == MI and variant.codes == 3:
-            gain = joint * bounds.k.n_samples / total_of(sizes.values()).at_least(1).to_float()
-        elif eager:
-            gain = joint - bounds.margin(*pivots)
+        joint = bounds.between(sizes, sums, upper=True)
+        gain = joint - bounds.margin(*pivots) if eager else first_gain(variant, bounds, joint, sizes, sums)
         passed = bounds.reaches(gain, cutoff, joint, squares)
         with builder.if_then((passed.lane_mask() > 0).value, likely=False):
             forget_memory(builder)  # tables kept for this rare path would be spilled on the common one
             if variant.score == INTERACTION and not eager:
                 sizes, sums, _ = shelved.fetch(lane, vector)
-                margins = (bounds.margin(summed(sizes, k), summed(sums, k)) for k in range(order))
-                passed &= bounds.reaches(joint - reduce(Value.at_least, margins), cutoff, joint, squares)
-            lanes = lane.resized(I32) + lane.resized(I32).constant(list(range(vector)))
+                passed &= bounds.reaches(bounds.beyond_margins(joint, sizes, sums), cutoff, joint, squares)
+            lanes = lane_numbers(lane, vector)
             passed &= (lanes >= start.resized(I32)) & (lanes < stop.resized(I32))
             floats = {JOINT: joint, CUTOFF: cutoff, SQUARES: squares, ERROR: bounds.k.error}
             queue.add(shelved, lane, passed.lane_mask(), {PIVOT: pivot.resized(I32), LANE: lanes} | floats)

@@ -2,10 +2,20 @@
 
 from typing import NamedTuple
 
+from episieve.data.genotypes import ONE, TWO
+from episieve.kernels.backend import KernelInput
+from episieve.kernels.cpu.missing import any_in_plane
 from episieve.kernels.cpu.panels import LANES
 from episieve.kernels.cpu.refine_roughly import Queue
 
 SWEEP_LANES = 2 * LANES
+
+
+def _absent_class(problem: KernelInput) -> int:
+    for plane in ONE, TWO:
+        if not any_in_plane(problem.genotypes.planes, problem.rows, plane):
+            return 1 + plane
+    return 0
 
 
 class CpuVariant(NamedTuple):
@@ -17,6 +27,21 @@ class CpuVariant(NamedTuple):
     absent: int  # a genotype that no SNP has, as 1 in inbred lines and 2 in backcrosses; or 0
     count_bits: int  # 16 where they hold every count, else 32
     vector: int  # lanes per vector of floats
+
+    @classmethod
+    def of(cls, problem: KernelInput, vector_bits: int) -> "CpuVariant":
+        """For the SNPs that have no missing calls."""
+        binary = problem.responses.binary
+        return cls(
+            order=problem.design.order,
+            score=problem.design.score,
+            binary=binary,
+            sweep=len(problem.responses) > 1,
+            codes=2,
+            absent=_absent_class(problem),
+            count_bits=16 if binary and problem.genotypes.n_samples < 2**15 else 32,
+            vector=vector_bits // 32,
+        )
 
     @property
     def depth(self) -> int:

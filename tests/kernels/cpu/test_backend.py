@@ -3,41 +3,21 @@
 import os
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
 import pytest
 
-from episieve.data.genotypes import Genotypes
 from episieve.data.responses import Responses, standardise
-from episieve.data.space import space_of
 from episieve.jit.compiled import CPU_FEATURES
 from episieve.jit.simd import VECTOR_BITS
-from episieve.kernels.backend import KernelInput
 from episieve.kernels.cpu import backend, members
 from episieve.kernels.cpu.backend import CpuBackend
 from episieve.kernels.cpu.refine import SIZES, WORK_ROWS, _degrees_of_freedom
 from episieve.paper.simulate import simulate_genotypes, with_missing
 from episieve.stats.design import named_design
 from tests.cases import ALL_SEARCHES, KINDS, SEARCHES, all_merits, awkward_study, merits_of, unlike_responses
-
-
-def nominated(calls, rows, order, score, binary, floors, vector_bits=VECTOR_BITS, as_given=False):
-    genotypes = Genotypes.from_calls(calls)
-    if not isinstance(rows, Responses):
-        rows = Responses.of(np.array([standardise(row, binary) for row in rows]))
-    space = space_of(genotypes, order)
-    if as_given:
-        space.rows.sort()
-    problem = KernelInput.of(genotypes, space, named_design(order, score), rows, np.array(floors))
-    opened = CpuBackend(problem, vector_bits)
-    found = [
-        (*sorted(space.rows[candidate[:-1]]), candidate[-1])
-        for tile in space.whole.split(opened.sides)
-        for batch in opened.nominate(tile)
-        for candidate in batch
-    ]
-    assert len(found) == len(set(found))
-    return set(found)
+from tests.kernels.cpu.nominating import nominated
 
 
 def check_at_every_level(kind, order, score, binary, vector_bits=VECTOR_BITS):
@@ -46,9 +26,10 @@ def check_at_every_level(kind, order, score, binary, vector_bits=VECTOR_BITS):
     calls, trait = awkward_study(kind, {2: 37, 3: 13, 4: 9}[order], binary, 1, enough.get(kind))
     sets, merits = all_merits(calls, trait, order, score)
     floors = np.quantile(merits[np.isfinite(merits)], [0, 0.3, 0.6, 0.8, 0.9, 0.97, 0.99, 1], method="lower")
-    swept = nominated(calls, [trait] * len(floors), order, score, binary, floors, vector_bits)
+    opener = partial(CpuBackend, vector_bits=vector_bits)
+    swept = nominated(calls, [trait] * len(floors), order, score, binary, floors, opener)
     for lane, floor in enumerate(floors):
-        alone = nominated(calls, [trait], order, score, binary, [floor], vector_bits)
+        alone = nominated(calls, [trait], order, score, binary, [floor], opener)
         for snps in sets[merits >= floor]:
             assert (*snps, 0) in alone and (*snps, lane) in swept
 
@@ -185,7 +166,7 @@ def test_the_builds_for_older_cpus_give_the_same_tables(features):
     program = """
 import episieve
 from tests.cases import awkward_study
-studies = ("missing", 300, 2, True), ("plain", 300, 2, False), ("rare", 40, 3, True), ("plain", 12, 4, False)
+studies = ("missing", 600, 2, True), ("plain", 300, 2, False), ("rare", 40, 3, True), ("plain", 12, 4, False)
 for kind, n_snps, order, binary in studies:
     study = awkward_study(kind, n_snps, binary, n_samples=4500)
     print(episieve.search(*study, order, top=50, permutations=20).to_csv())
