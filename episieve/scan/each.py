@@ -15,17 +15,34 @@ class BestOfEach:
     """The `top` sets of each response, as a search of it alone would keep them."""
 
     def __init__(self, top: int, order: int, floor: float, n_responses: int) -> None:
-        self.each = [BestSets(top, order, floor) for _ in range(n_responses)]
+        self._each = [BestSets(top, order, floor) for _ in range(n_responses)]
         self.floors = np.full(n_responses, floor)
-        for number, best in enumerate(self.each):
+        for number, best in enumerate(self._each):
             best.floors = self.floors[number : number + 1]  # a view, so that each raises its own
+        # Offers are collected, since handing out a few sets to each response costs more than finding them.
+        self._offers: list[tuple[np.ndarray, np.ndarray, np.ndarray]] = []
+        self._waiting, self._most_waiting = 0, n_responses * top // 8
 
     def offer(self, sets: np.ndarray, merits: np.ndarray, which: np.ndarray) -> None:
-        wanted = np.flatnonzero(merits >= self.floors[which])
-        wanted = wanted[np.argsort(which[wanted], kind="stable")]
-        numbers, starts = np.unique(which[wanted], return_index=True)
-        for number, rows in zip(numbers, np.split(wanted, starts)[1:], strict=True):
-            self.each[number].offer(sets[rows], merits[rows])
+        wanted = merits >= self.floors[which]
+        self._offers.append((sets[wanted], merits[wanted], which[wanted]))
+        self._waiting += int(wanted.sum())
+        if self._waiting > self._most_waiting:
+            self._hand_out()
+
+    def _hand_out(self) -> None:
+        if not self._offers:
+            return
+        sets, merits, which = map(np.concatenate, zip(*self._offers, strict=True))
+        self._offers, self._waiting = [], 0
+        by_response = np.argsort(which, kind="stable")
+        numbers, starts = np.unique(which[by_response], return_index=True)
+        for number, rows in zip(numbers, np.split(by_response, starts)[1:], strict=True):
+            self._each[number].offer(sets[rows], merits[rows])
+
+    def ranked(self) -> list[Ranked]:
+        self._hand_out()
+        return [best.ranked()[:2] for best in self._each]
 
 
 def _sweep(scan: Scan, traits: np.ndarray, top: int, floor: float) -> list[Ranked]:
@@ -35,7 +52,7 @@ def _sweep(scan: Scan, traits: np.ndarray, top: int, floor: float) -> list[Ranke
         responses = Responses.of(traits[start : start + size])
         best = BestOfEach(top, scan.design.order, floor, len(responses))
         scan.run(responses, best)
-        ranked += [each.ranked()[:2] for each in best.each]
+        ranked += best.ranked()
     return ranked
 
 

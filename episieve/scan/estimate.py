@@ -10,7 +10,7 @@ from episieve.data.responses import Responses
 from episieve.data.space import Space
 from episieve.data.tiles import Tile
 from episieve.kernels.backend import KernelInput
-from episieve.kernels.cpu.choice import counts_partners, open_cpu
+from episieve.kernels.cpu.choice import counts_partners, most_thread_bytes
 from episieve.scan.best import BestSets, Maxima
 from episieve.scan.engine import Scan
 
@@ -85,7 +85,7 @@ def expected_seconds(scan: Scan, permutations: int | None) -> float:
     def timed(size: int) -> Timing:
         return _timing(scan, _sample(space, size, lanes, rng), responses, best)
 
-    asked = 64
+    asked = max(64, lanes if len(responses) > 1 else 1)
     with scan.device.turn():
         timed(asked)  # compiles
         least = last = timed(asked)
@@ -106,7 +106,7 @@ def expected_seconds(scan: Scan, permutations: int | None) -> float:
 def _thread_bytes(scan: Scan, responses: Responses) -> float:
     """Those of the CPU, which may also have to stand in for a GPU."""
     problem = KernelInput.of(scan.genotypes, scan.space, scan.design, responses, np.zeros(len(responses)))
-    return open_cpu(problem).thread_bytes()
+    return most_thread_bytes(problem)
 
 
 def expected_bytes(scan: Scan, permutations: int | None) -> float:

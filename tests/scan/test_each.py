@@ -20,10 +20,10 @@ def traits_of(rng, calls, binary):
 
 
 @pytest.mark.parametrize("binary", [True, False])
-@pytest.mark.parametrize("threads", [1, 2])
-def test_one_sweep_keeps_what_each_trait_keeps_alone(binary, threads):
+@pytest.mark.parametrize(("threads", "n_snps"), [(1, 70), (2, 70), (2, 400)])
+def test_one_sweep_keeps_what_each_trait_keeps_alone(binary, threads, n_snps):
     rng = np.random.default_rng(3)
-    calls = simulate_genotypes(rng, rng.uniform(0.1, 0.5, 70), 500)
+    calls = simulate_genotypes(rng, rng.uniform(0.1, 0.5, n_snps), 500)
     calls[rng.random(calls.shape) < 0.01] = -1
     traits = traits_of(rng, calls, binary)
     scan = replace(scan_of_calls(calls, traits[0], 2, "interaction"), threads=threads)

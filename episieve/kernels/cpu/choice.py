@@ -1,24 +1,29 @@
-"""Which of the CPU's kernels takes some responses, by models of their times."""
+"""Which of the CPU's kernels takes some responses. The numbers are models, fitted to timings with AVX2."""
 
 from episieve.data.responses import Responses
 from episieve.data.space import Space
 from episieve.kernels.backend import KernelInput
 from episieve.kernels.cpu.backend import CpuBackend
-from episieve.kernels.cpu.partners.backend import PartnersBackend
+from episieve.kernels.cpu.partners.backend import PartnersBackend, thread_bytes
 from episieve.kernels.cpu.variant import SWEEP_LANES
 
-# Each of these three is by whether the responses are case/control.
-LEAST_PARTNERS = {True: 256, False: 64}  # with fewer, most lanes of `PartnersBackend` would be empty
-# However few its responses, a sweep takes as long as this many searches for the best set.
-SWEEP_SEARCHES = {True: 160, False: 12}
-PARTNER_SEARCHES = {True: 2, False: 8}
+LEAST_PARTNERS = 64  # with fewer, most lanes of `PartnersBackend` would be empty
+# It takes as long for so many case/control responses as `CpuBackend` for SWEEP_LANES of them,
+EVEN_RESPONSES = 460
+# and its lists of a pivot's cases cost as much as so many more partners.
+LISTING_PARTNERS = 250
 
+# However few its responses, a sweep takes as long as this many searches, by whether they are case/control.
+SWEEP_SEARCHES = {True: 160, False: 12}
+PARTNER_SEARCHES = {True: 2, False: 10}
 SEARCH_OVERHEAD = 1e9  # setting up a search, in sets x samples
 
 
 def counts_partners(order: int, partners: float, responses: Responses) -> bool:
     """Whether these responses go to `PartnersBackend`."""
-    return order == 2 and len(responses) > 1 and partners >= LEAST_PARTNERS[responses.binary]
+    if order != 2 or len(responses) == 1 or partners < LEAST_PARTNERS:
+        return False
+    return not responses.binary or len(responses) * (1 + LISTING_PARTNERS / partners) < EVEN_RESPONSES
 
 
 def open_cpu(problem: KernelInput) -> CpuBackend | PartnersBackend:
@@ -27,16 +32,23 @@ def open_cpu(problem: KernelInput) -> CpuBackend | PartnersBackend:
     return CpuBackend(problem)
 
 
+def most_thread_bytes(problem: KernelInput) -> float:
+    """For a search, or for a sweep of any number of such responses."""
+    swept_pairs = problem.design.order == 2 and len(problem.responses) > 1
+    return max(CpuBackend(problem).thread_bytes(), swept_pairs * thread_bytes(problem.genotypes.n_samples))
+
+
 def batches_to_sweep(responses: Responses, space: Space, work: float) -> list[slice]:
-    """Responses that are too few to repay a sweep's fixed cost are searched one by one.
+    """Those beyond a multiple of SWEEP_LANES may be better off in another kernel, or searched one by one.
 
     `work` is the sets x samples of one search.
     """
-    by_partners = counts_partners(space.order, space.partners, responses)
+    total = len(responses)
+    spare = total % SWEEP_LANES
+    rest = slice(total - spare, total)
+    by_partners = counts_partners(space.order, space.partners, responses[rest])
     searches = (PARTNER_SEARCHES if by_partners else SWEEP_SEARCHES)[responses.binary]
-    spare = len(responses) % SWEEP_LANES
-    if spare * (SEARCH_OVERHEAD + work) >= searches * work:
-        return [slice(0, len(responses))]
-    swept = len(responses) - spare
-    singles = [slice(row, row + 1) for row in range(swept, len(responses))]
-    return [slice(0, swept), *singles] if swept else singles
+    full = [slice(0, rest.start)] if rest.start else []
+    if spare * (SEARCH_OVERHEAD + work) < searches * work:
+        return full + [slice(row, row + 1) for row in range(rest.start, total)]
+    return [*full, rest] if by_partners and spare and responses.binary else [slice(0, total)]

@@ -49,7 +49,7 @@ def test_every_pair_that_reaches_a_cutoff_is_nominated(score, binary, kind):
 @pytest.mark.parametrize(("score", "binary"), PAIRS)
 def test_unlike_responses_over_several_turns(score, binary, kind):
     calls, trait = awkward_study(kind, 25, binary, n_samples=700)
-    n_responses = backend.TURN_RESPONSES[binary] + 3
+    n_responses = backend.TURN_RESPONSES + 35
     check_the_best_are_found_among_few(calls, unlike_responses(n_responses, len(trait), binary), score)
 
 
@@ -113,14 +113,14 @@ def test_every_vector_width_gives_the_same(vector_bits, binary):
 
 @EITHER_KIND
 def test_a_thread_keeps_to_the_budget(binary, monkeypatch):
-    budget = 20e6
+    budget = 30e6
     monkeypatch.setattr(tiling, "TILE_BYTES", budget)
     rng = np.random.default_rng(0)
     genotypes = Genotypes.from_calls(
         with_missing(rng, simulate_genotypes(rng, np.full(2100, 0.4), 9000), 0.01)
     )
-    responses, design = unlike_responses(40, 9000, binary), named_design(2, "interaction")
-    problem = KernelInput.of(genotypes, space_of(genotypes, 2), design, responses, np.full(40, 300.0))
+    responses, design = unlike_responses(130, 9000, binary), named_design(2, "interaction")
+    problem = KernelInput.of(genotypes, space_of(genotypes, 2), design, responses, np.full(130, 300.0))
     list(PartnersBackend(problem).nominate(Tile((range(2), range(2)))))  # compiles
 
     opened = PartnersBackend(problem)
@@ -128,4 +128,4 @@ def test_a_thread_keeps_to_the_budget(binary, monkeypatch):
     list(opened.nominate(Tile((range(4), range(4, 4 + opened.sides[1])))))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert budget / 10 < peak < opened.thread_bytes() < 1.1 * budget
+    assert budget / 10 < peak < backend.thread_bytes(9000) < 1.1 * budget

@@ -26,7 +26,7 @@ from episieve.kernels.cpu.partners.cases import cases_of
 from episieve.kernels.cpu.partners.counts import NOBODY, Counts
 from episieve.kernels.cpu.partners.nominate import LoadedTile, Turn, Workspace, nominate_pivots
 from episieve.kernels.cpu.partners.screen import SHELF_ROWS, screen, shelve
-from episieve.kernels.cpu.partners.values import STEP, digits_of, room_for
+from episieve.kernels.cpu.partners.values import NO_DIGITS, STEP, digits_of, room_for
 from episieve.kernels.cpu.value_sums import VALUE_LANES
 from episieve.kernels.cpu.variant import CpuVariant
 from episieve.kernels.digits import rounded
@@ -34,8 +34,22 @@ from episieve.kernels.sieve import sieve_constants
 
 PIVOTS = 256  # of a tile
 MOST_PANELS = 8
-TURN_RESPONSES = {True: 128, False: VALUE_LANES}  # by whether they are case/control
+TURN_RESPONSES = 4 * VALUE_LANES
+TABLE_BYTES = 128  # a pair's counts and its place among the candidates, with missing calls and without
 OPENING = (0, 4, 32, 256)  # lanes of a tile's first pivot, after each of which the cutoffs can rise
+
+
+def _panel_bytes(n_samples: int) -> int:
+    return 8 * ROW_WORDS * (n_samples + 64 * CHUNK_WORDS) + TABLE_BYTES * LANES * TURN_RESPONSES
+
+
+def _panels_for(n_samples: int) -> int:
+    return int(np.clip(tiling.TILE_BYTES // _panel_bytes(n_samples) - 1, 1, MOST_PANELS))
+
+
+def thread_bytes(n_samples: int) -> float:
+    """A model of the most that one thread holds. The cases and their lists take less than a panel."""
+    return (_panels_for(n_samples) + 1) * _panel_bytes(n_samples)
 
 
 def _opened_slowly(tile: Tile) -> list[Tile]:
@@ -52,28 +66,20 @@ class PartnersBackend:
         responses, n_samples = problem.responses, problem.genotypes.n_samples
         self.problem = replace(problem, constants=sieve_constants(responses, n_samples, STEP))
         self.variant = CpuVariant.of(problem, vector_bits)
-        self.size = TURN_RESPONSES[responses.binary]
+        self.size = min(TURN_RESPONSES, len(responses) + -len(responses) % VALUE_LANES)
         self.turns = [slice(first, first + self.size) for first in range(0, len(responses), self.size)]
         self.everyone = pack_bits(np.ones((1, n_samples), bool))
-        self.digits = [digits_of(self._rounded(turn)) for turn in self.turns]
+        self.digits = [
+            NO_DIGITS if responses.binary else digits_of(self._rounded(turn)) for turn in self.turns
+        ]
         needing = self.turns if problem.has_missing and not responses.binary else []
         self.by_sample = [np.ascontiguousarray(self._rounded(turn).T) for turn in needing]
-        self.n_panels = int(np.clip(tiling.TILE_BYTES // self._panel_bytes(), 1, MOST_PANELS))
+        self.n_panels = _panels_for(n_samples)
         self.sides: tuple[int, ...] = PIVOTS, self.n_panels * LANES
         self.of_thread = threading.local()
 
     def _rounded(self, turn: slice) -> np.ndarray:
-        if self.variant.binary:
-            return np.zeros((1, self.problem.genotypes.n_samples), np.int32)
         return rounded(self.problem.responses[turn], self.problem.constants[turn])
-
-    def _panel_bytes(self) -> int:
-        """With its counts, partial sums and candidates."""
-        return 8 * ROW_WORDS * self.problem.genotypes.n_samples + 80 * LANES * self.size
-
-    def thread_bytes(self) -> float:
-        """A model of the most that one thread holds."""
-        return self.n_panels * self._panel_bytes()
 
     def _workspace(self, variant: CpuVariant) -> Workspace:
         kept: dict[CpuVariant, Workspace] = vars(self.of_thread).setdefault("workspaces", {})

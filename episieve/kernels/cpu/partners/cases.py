@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from episieve.jit.compiled import lean
-from episieve.jit.simd import address_of, call_native
+from episieve.jit.simd import address_of, call_native, prefetch
 from episieve.kernels.cpu.adders import LENGTH, RUN_FIELDS, START, STEP, WEIGHTS
 from episieve.kernels.cpu.lists import LIST_ROOM, select_words, write_list
 from episieve.kernels.cpu.panels import CHUNK_WORDS, LANES, aligned_zeros
@@ -57,9 +57,11 @@ def add_cases(cases: Cases, panels: np.ndarray, change: Change, counts: Counts) 
             start = max(0, change.start - panel * LANES)
             stop = min(LANES, change.stop - panel * LANES)
             for slot in range(len(cases.bits)):
+                sums = address_of(counts.sums[panel, slot, change.group])
+                prefetch(sums + counts.sums.strides[1], counts.sums.shape[3])
                 arguments = (
                     address_of(panels[panel, chunk]), address_of(cases.offsets),
                     address_of(cases.runs[slot]), n_runs,
-                    address_of(counts.sums[panel, slot, change.group]), fresh, 1, start, stop,
+                    sums, fresh, 1, start, stop,
                 )  # fmt: skip
                 call_native(cases.column_sums, arguments)

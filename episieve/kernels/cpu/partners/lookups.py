@@ -21,6 +21,17 @@ SQUARE = 8  # lanes and responses that change places together
 
 
 @intrinsic
+def copy_values(_: Any, arguments: Any) -> Any:
+    """Copy one sample's values, times a factor."""
+
+    def emit(context: Any, builder: ir.IRBuilder, signature: Any, args: Any) -> None:
+        source, factor, target = arguments_of(builder, args[0])
+        Memory(target, I16).store(0, Memory(source, I16).load(0, VALUE_LANES) * factor.resized(I16))
+
+    return types.void(arguments), emit
+
+
+@intrinsic
 def tabulate(_: Any, arguments: Any) -> Any:
     """Fill table[subset, response] from an octet's values[sample, response]."""
 
@@ -44,16 +55,20 @@ def tabulate(_: Any, arguments: Any) -> Any:
 
 @intrinsic
 def pick_subsets(_: Any, arguments: Any) -> Any:
-    """Fill uint8 subsets[lane] from the rows of a panel at an octet's `offsets`, for one code."""
+    """Fill uint8 subsets[lane] from the rows of a panel at an octet's `offsets`, for one code.
+
+    The same rows of the next panel are asked for.
+    """
 
     def emit(context: Any, builder: ir.IRBuilder, signature: Any, args: Any) -> None:
-        panel_at, offsets_at, code, subsets_at = arguments_of(builder, args[0])
+        panel_at, next_at, offsets_at, code, subsets_at = arguments_of(builder, args[0])
         panel, offsets = Memory(panel_at, I64), Memory(offsets_at, I64)
         # A code's two bits are those of the panel's two planes.
         flips = [(code >> plane & 1) - 1 for plane in range(2)]
         rows = []
         for sample in range(OCTET):
             offset = offsets.load(sample)
+            Memory(next_at, I64).prefetch(offset, 2)
             one, two = (panel.load(offset + plane * PLANE_WORDS, PLANE_WORDS) for plane in range(2))
             rows.append((one ^ flips[0]) & (two ^ flips[1]))
         for bit, vector in enumerate(transposed(rows, 1)):

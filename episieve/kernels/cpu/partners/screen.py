@@ -13,7 +13,7 @@ from numba import types
 from numba.extending import intrinsic
 
 from episieve.jit.compiled import native
-from episieve.jit.simd import F32, I32, Memory, Value, arguments_of, forget_memory, loop
+from episieve.jit.simd import F32, I8, I32, Memory, Value, arguments_of, forget_memory, loop
 from episieve.kernels.cpu.bounds import Bounds, Cell, Cube, least_df, table_of
 from episieve.kernels.cpu.completion import Shelved
 from episieve.kernels.cpu.enqueuing import Enqueuer
@@ -87,8 +87,12 @@ def _emit_screen(variant: CpuVariant, arguments: list[Value]) -> Value:
     bounds = Bounds(2, variant.binary, constants_at(constants, response, 0))
     widened = variant._replace(count_bits=32)
     queue = Enqueuer(widened, queue_at, waiting)
+    lane_bytes = (1 + variant.codes) * variant.codes * variant.count_bits // 8
+    next_slot = Memory(counted + LANES * lane_bytes, I8)
 
     with loop(start & -vector, stop, vector) as lane:
+        for at in range(0, vector * lane_bytes, 64):
+            next_slot.prefetch(lane * lane_bytes + at, 2)
         sizes, sums, cutoff = shelf.sizes(lane), sums_at(lane), line.at(shelf.df(lane))
         squares = bounds.k.squares
         if variant.codes == 3 and not variant.binary:

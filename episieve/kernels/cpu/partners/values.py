@@ -1,4 +1,4 @@
-"""Summing a group's rounded values under VALUE_LANES responses, in int16 while that is sure to hold."""
+"""Summing a group's rounded values, for VALUE_LANES responses at a time, in int16 while that must hold."""
 
 from typing import Any, NamedTuple
 
@@ -14,6 +14,7 @@ from episieve.kernels.cpu.partners.lookups import (
     OCTET,
     OCTETS,
     SUBSETS,
+    copy_values,
     deliver,
     look_up,
     pick_subsets,
@@ -33,19 +34,23 @@ STEP = 1 / 80
 class Digits(NamedTuple):
     """Values to the base BASE, lowest digit first. Few samples have more than one."""
 
-    digits: np.ndarray  # int16 [digit, sample, response]
-    holders: np.ndarray  # uint64 [digit, word]: the samples that have the digit under any response
+    digits: np.ndarray  # int16 [block, digit, sample, response of the block]
+    holders: np.ndarray  # uint64 [block, digit, word]: the samples that have it under any of those responses
 
 
 def digits_of(whole: np.ndarray) -> Digits:
     """From int32 [response, sample]."""
-    layers = []
-    rest = np.pad(whole.T, ((0, 0), (0, VALUE_LANES - len(whole))))
+    layers, n_samples = [], whole.shape[1]
+    padded = np.pad(whole, ((0, -len(whole) % VALUE_LANES), (0, 0)))
+    rest = padded.reshape(-1, VALUE_LANES, n_samples).transpose(0, 2, 1)
     while rest.any():
         rest, digit = np.divmod(rest + MOST_DIGIT, BASE)
         layers.append((digit - MOST_DIGIT).astype(np.int16))
-    digits = np.array(layers, np.int16).reshape(-1, *rest.shape)
-    return Digits(digits, pack_bits(digits.any(axis=2)))
+    digits = np.ascontiguousarray(np.stack(layers, axis=1))
+    return Digits(digits, np.array([pack_bits(block.any(axis=2)) for block in digits]))
+
+
+NO_DIGITS = Digits(np.zeros((0, 0, 0, VALUE_LANES), np.int16), np.zeros((0, 0, 0), np.uint64))
 
 
 class Room(NamedTuple):
@@ -76,17 +81,17 @@ def _lanes_of(change: Change, panel: int) -> tuple[int, int]:
 
 
 @lean
-def _empty(room: Room, change: Change, counts: Counts, weight: int, fresh: bool) -> None:
-    """Move the partial sums to the counts."""
+def _empty(room: Room, change: Change, counts: Counts, slot: int, weight: int, fresh: bool) -> None:
+    """Move the partial sums to the counts, from `slot` on."""
     for panel in range(change.start // LANES, -(-change.stop // LANES)):
         start, stop = _lanes_of(change, panel)
         for k, code in enumerate(room.codes):
-            sums = address_of(counts.sums[panel, 1, change.group]) + 4 * LANES * (code - 1)
+            sums = address_of(counts.sums[panel, slot, change.group]) + 4 * LANES * (code - 1)
             partial = address_of(room.partial[panel, k])
             deliver((partial, sums, counts.sums.strides[1], weight, int(fresh), start, stop))
     for response in range(VALUE_LANES):
         total = room.extremes[0, response] + room.extremes[1, response]
-        counts.totals[1 + response, change.group] += weight * total
+        counts.totals[slot + response, change.group] += weight * total
         room.extremes[0, response] = 0
         room.extremes[1, response] = 0
 
@@ -113,12 +118,13 @@ def _add_round(room: Room, panels: np.ndarray, change: Change, samples: int) -> 
     tables, subsets = address_of(room.tables), address_of(room.subsets)
     for octet in range(octets):
         tabulate((address_of(room.values[OCTET * octet]), address_of(room.tables[octet])))
-    for panel in range(change.start // LANES, -(-change.stop // LANES)):
-        start, stop = _lanes_of(change, panel)
-        for k, code in enumerate(room.codes):
+    for k, code in enumerate(room.codes):  # a rare code picks few entries, which then stay in the cache
+        for panel in range(change.start // LANES, -(-change.stop // LANES)):
+            start, stop = _lanes_of(change, panel)
+            rows = address_of(panels[panel])
             for octet in range(octets):
                 offsets = address_of(room.offsets) + 8 * OCTET * octet
-                pick_subsets((address_of(panels[panel]), offsets, code, subsets + LANES * octet))
+                pick_subsets((rows, rows + panels.strides[0], offsets, code, subsets + LANES * octet))
             arguments = tables, subsets, address_of(room.partial[panel, k]), start, stop
             if half:
                 look_up(FEW_OCTETS, arguments)
@@ -127,9 +133,11 @@ def _add_round(room: Room, panels: np.ndarray, change: Change, samples: int) -> 
 
 
 @lean_inner
-def _gather(room: Room, values: Digits, digit: int, change: Change, sample: int) -> tuple[int, int]:
+def _gather(
+    room: Room, values: np.ndarray, holders: np.ndarray, change: Change, sample: int
+) -> tuple[int, int]:
     """Fill a round with the samples that change, from `sample` on. Returns their number, and the next one."""
-    holders, taken = values.holders[digit], 0
+    taken = 0
     joined, left = change.samples[JOINED], change.samples[LEFT]
     while taken < ROUND and sample < 64 * len(holders):
         word = sample >> 6
@@ -139,34 +147,33 @@ def _gather(room: Room, values: Digits, digit: int, change: Change, sample: int)
             continue
         sample += trailing_zeros(rest)
         sign = -1 if left[word] >> np.uint64(sample & 63) & np.uint64(1) else 1
-        for response in range(VALUE_LANES):
-            room.values[taken, response] = sign * values.digits[digit, sample, response]
+        copy_values((address_of(values[sample]), sign, address_of(room.values[taken])))
         room.offsets[taken] = (sample + 1 + word // CHUNK_WORDS) * ROW_WORDS
         taken += 1
         sample += 1
     for spare in range(taken, ROUND):
         room.offsets[spare] = 0
-        for response in range(VALUE_LANES):
-            room.values[spare, response] = 0
+        copy_values((address_of(room.values[spare]), 0, address_of(room.values[spare])))
     return taken, sample
 
 
 @lean
 def add_values(values: Digits, room: Room, panels: np.ndarray, change: Change, counts: Counts) -> None:
     """Into the slots from 1 on. `panels` is uint64 [panel, chunk, row, word]."""
-    fresh = change.fresh
-    for digit in range(len(values.digits)):
-        weight = BASE**digit
-        taken, sample = _gather(room, values, digit, change, 0)
-        waiting = fresh or taken > 0
-        while taken:
-            if not _widen_extremes(room, 1):
-                _widen_extremes(room, -1)
-                _empty(room, change, counts, weight, fresh)
+    for block in range(len(values.digits)):
+        slot, fresh = 1 + block * VALUE_LANES, change.fresh
+        for place in range(values.digits.shape[1]):
+            digits, holders, weight = values.digits[block, place], values.holders[block, place], BASE**place
+            taken, sample = _gather(room, digits, holders, change, 0)
+            waiting = fresh or taken > 0
+            while taken:
+                if not _widen_extremes(room, 1):
+                    _widen_extremes(room, -1)
+                    _empty(room, change, counts, slot, weight, fresh)
+                    fresh = False
+                    _widen_extremes(room, 1)
+                _add_round(room, panels, change, taken)
+                taken, sample = _gather(room, digits, holders, change, sample)
+            if waiting:
+                _empty(room, change, counts, slot, weight, fresh)
                 fresh = False
-                _widen_extremes(room, 1)
-            _add_round(room, panels, change, taken)
-            taken, sample = _gather(room, values, digit, change, sample)
-        if waiting:
-            _empty(room, change, counts, weight, fresh)
-            fresh = False
