@@ -118,15 +118,17 @@ def sliced_merit(planes, rows, trait, design):
 @pytest.mark.parametrize(("order", "score"), [(2, "interaction"), (2, "additive"), (3, "interaction")])
 def test_bit_planes_score_as_the_exact_scorer_does(binary, order, score):
     rng = np.random.default_rng(2)
-    genotypes = Genotypes.from_calls(with_missing(rng, simulate_genotypes(rng, np.full(12, 0.3), 333), 0.03))
+    calls = simulate_genotypes(rng, np.full(600, 0.3), 333)
+    calls[::3] = with_missing(rng, calls[::3], 0.03)
+    calls[1::7] = 2 * (calls[1::7] > 0)
+    genotypes = Genotypes.from_calls(calls)
     values, design = (
         rng.random(333) < 0.3 if binary else rng.exponential(size=333),
         named_design(order, score),
     )
-    sets = np.arange(12).reshape(-1, order)
-    ours = [
-        sliced_merit(genotypes.planes, rows, sliced(1.0 * values, binary, design), design) for rows in sets
-    ]
+    sets = np.array([rng.choice(600, order, replace=False) for _ in range(400)])
+    trait = sliced(1.0 * values, binary, design)
+    ours = [sliced_merit(genotypes.planes, rows, trait, design) for rows in sets]
     exact = score_sets(genotypes, Responses.of(values[None]), design, sets)[:, MERIT]
     np.testing.assert_allclose(ours, exact, atol=1e-8 if binary else 2e-3)
 
