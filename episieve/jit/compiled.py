@@ -62,6 +62,8 @@ def inner(function: Callable[..., Any], **options: bool) -> Any:
 # array that is passed on.
 lean = partial(compiled, _nrt=False)
 lean_inner = partial(inner, _nrt=False, forceinline=True)
+# For a function that makes arrays although a lean one calls it.
+allocating = partial(inner, _nrt=True)
 
 
 def native(function: Callable[..., Any], variant: str) -> Any:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from episieve.jit.compiled import inner
+from episieve.jit.compiled import allocating, inner
 from episieve.stats.design import ADDITIVE, TableDesign
 from episieve.stats.fits import independent_terms, least_squares, logistic_deviance, saturated_loss
 from episieve.stats.tables import occupied_cells
@@ -73,7 +73,7 @@ def _f_test(
     return ratio * residual_df / df, df, f_log10p(ratio, df, residual_df)
 
 
-@inner
+@allocating
 def interaction_test(
     design: TableDesign, binary: bool, sizes: np.ndarray, sums: np.ndarray, squares: float
 ) -> tuple[float, int, float]:

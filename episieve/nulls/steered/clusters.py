@@ -12,7 +12,7 @@ from episieve.data.genotypes import ONE, TWO, Genotypes
 from episieve.data.space import Space
 from episieve.data.spacing import Spacing
 from episieve.jit.bits import popcount
-from episieve.jit.compiled import compiled, inner
+from episieve.jit.compiled import compiled, inner, lean_inner
 from episieve.nulls.permutations import mix
 from episieve.nulls.steered.sliced import Sliced, merit_of
 from episieve.nulls.steered.walk import TIE
@@ -86,7 +86,7 @@ def _find_neighbours(planes: np.ndarray, n_samples: int, linkage: Linkage, snp: 
     linkage.neighbours[snp, 0] = 1 + found
 
 
-@inner
+@lean_inner
 def _is_searched(linkage: Linkage, snps: np.ndarray) -> bool:
     for snp in snps:
         axis = close = 0
@@ -98,7 +98,7 @@ def _is_searched(linkage: Linkage, snps: np.ndarray) -> bool:
     return True
 
 
-@inner
+@lean_inner
 def _is_new(seen: np.ndarray, snps: np.ndarray) -> bool:
     """Enter a set, whatever the order of its SNPs, in a hash table."""
     key = np.uint64(0)

@@ -10,9 +10,9 @@ import numpy as np
 
 from episieve.data.genotypes import MISSING, ONE, TWO, pack_bits
 from episieve.jit.bits import popcount, trailing_zeros
-from episieve.jit.compiled import inner, lean_inner
+from episieve.jit.compiled import lean_inner
+from episieve.nulls.steered.merits import table_merit
 from episieve.stats.design import CLASSES, TableDesign
-from episieve.stats.scores import interaction_test
 
 DIGITS = 14
 KEPT_SNPS = 256  # whose own tables are remembered, for each SNP of a pair
@@ -45,7 +45,7 @@ def sliced(values: np.ndarray, binary: bool, design: TableDesign) -> Sliced:
     return Sliced(digits, samples, squares, float(squares.sum()), overall, *room, *kept)
 
 
-@inner
+@lean_inner
 def _tested_squares(planes: np.ndarray, rows: np.ndarray, trait: Sliced) -> float:
     squares = trait.total
     for word in range(planes.shape[2]):
@@ -129,11 +129,11 @@ def _count_carriers(planes: np.ndarray, rows: np.ndarray, trait: Sliced) -> bool
     return True
 
 
-@inner
+@lean_inner
 def merit_of(planes: np.ndarray, rows: np.ndarray, trait: Sliced, design: TableDesign) -> float:
     """The LOG10P of a set; NaN if it cannot be tested."""
     binary, squares = len(trait.digits) == 1, trait.total
     if not (len(rows) == 2 and _count_carriers(planes, rows, trait)):
         _count_every_cell(planes, rows, trait, design)
         squares = 0.0 if binary else _tested_squares(planes, rows, trait)
-    return interaction_test(design, binary, trait.table[0], trait.table[1], squares)[2]
+    return table_merit(design, binary, trait.table[0], trait.table[1], squares)

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from episieve.jit.compiled import compiled, inner
+from episieve.jit.compiled import compiled, lean_inner
 from episieve.nulls.permutations import INCREMENT, Shuffles, mix
+from episieve.nulls.steered.merits import table_merit
 from episieve.stats.design import TableDesign
-from episieve.stats.scores import interaction_test
 
 MOVES = 10  # of each particle at each level
 # A move swaps between these powers of 2 times as many pairs as there are samples. About a third succeed.
@@ -37,18 +37,18 @@ def slots_of(null: Shuffles) -> Slots:
     return Slots(donors, null.deck[donors].astype(float), starts, sizes, null.deck.dtype == bool)
 
 
-@inner
+@lean_inner
 def _fraction(word: np.uint64) -> float:
     return np.int64(mix(word) >> np.uint64(11)) * 2.0**-53
 
 
-@inner
+@lean_inner
 def _uniform(state: np.ndarray) -> float:
     state[0] += INCREMENT
     return _fraction(state[0])
 
 
-@inner
+@lean_inner
 def _extreme(slots: Slots, within: int, state: np.ndarray) -> int:
     """A slot of a stratum, the likelier the nearer it is to either end."""
     size = slots.sizes[within]
@@ -56,7 +56,7 @@ def _extreme(slots: Slots, within: int, state: np.ndarray) -> int:
     return slots.starts[within] + (rank if _uniform(state) < 0.5 else size - 1 - rank)
 
 
-@inner
+@lean_inner
 def _draw_evenly(slots: Slots, pairs: np.ndarray, state: np.ndarray) -> None:
     """Each slot takes one step of the generator. No step waits for another, so they run side by side."""
     starts, sizes, word = slots.starts, slots.sizes, state[0]
@@ -68,7 +68,7 @@ def _draw_evenly(slots: Slots, pairs: np.ndarray, state: np.ndarray) -> None:
     state[0] = word + INCREMENT * np.uint64(2 * len(pairs))
 
 
-@inner
+@lean_inner
 def _swap(
     values: np.ndarray, cells: np.ndarray, sums: np.ndarray, squares: np.ndarray, pairs: np.ndarray
 ) -> None:
@@ -107,10 +107,12 @@ def walk(
     """Move every particle in place. `cells` is uint8 [particle, slot], and `state` one random word."""
     n_slots = len(slots.values)
     swapped = np.empty((int(n_slots * 2**MOST_SWAPS) + 2, 2), np.uint32)
+    sums, squares = np.empty(tables.shape[2]), np.empty(tables.shape[2])
     for particle in range(len(cells)):
         own, sizes = cells[particle], tables[particle, 0]
         for move in range(MOVES):
-            sums, squares = tables[particle, 1].copy(), tables[particle, 2].copy()
+            for cell in range(len(sums)):
+                sums[cell], squares[cell] = tables[particle, 1, cell], tables[particle, 2, cell]
             # A high score can rest on one extreme value in a small cell, which even swaps seldom better.
             among_extremes = not slots.binary and move % 5 == 4
             exponent = FEWEST_SWAPS + (MOST_SWAPS - FEWEST_SWAPS) * _uniform(state)
@@ -123,7 +125,7 @@ def walk(
             else:
                 _draw_evenly(slots, pairs, state)
             _swap(slots.values, own, sums, squares, pairs)
-            merit = interaction_test(design, slots.binary, sizes[:-1], sums[:-1], squares[:-1].sum())[2]
+            merit = table_merit(design, slots.binary, sizes[:-1], sums[:-1], squares[:-1].sum())
             if merit > level + TIE:
                 merits[particle] = merit
                 for cell in range(len(sums)):
