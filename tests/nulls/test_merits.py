@@ -24,4 +24,4 @@ def test_the_closed_form_is_the_general_test_whichever_cells_are_empty(n_samples
         results.append(three_ways(design, sizes, sums, values @ values))
     general, ours, closed = np.array(results).T
     np.testing.assert_allclose(ours, general, rtol=1e-8, atol=1e-8)
-    assert (closed != UNKNOWN).any() == (noise > 0)
+    assert (closed != UNKNOWN).any() == (noise == 1)

@@ -8,7 +8,9 @@ from episieve.kernels.cpu.partners.backend import PartnersBackend, thread_bytes
 from episieve.kernels.cpu.variant import SWEEP_LANES
 
 LEAST_PARTNERS = 64  # with fewer, most lanes of `PartnersBackend` would be empty
-# It takes as long for so many case/control responses as `CpuBackend` for SWEEP_LANES of them,
+# In larger studies values are rounded so finely that most need two lookups, which then save nothing.
+MOST_VALUES = 2**17
+# `PartnersBackend` takes as long for so many case/control responses as `CpuBackend` for SWEEP_LANES,
 EVEN_RESPONSES = 460
 # and its lists of a pivot's cases cost as much as so many more partners.
 LISTING_PARTNERS = 250
@@ -23,7 +25,9 @@ def counts_partners(order: int, partners: float, responses: Responses) -> bool:
     """Whether these responses go to `PartnersBackend`."""
     if order != 2 or len(responses) == 1 or partners < LEAST_PARTNERS:
         return False
-    return not responses.binary or len(responses) * (1 + LISTING_PARTNERS / partners) < EVEN_RESPONSES
+    if not responses.binary:
+        return responses.values.shape[1] <= MOST_VALUES
+    return len(responses) * (1 + LISTING_PARTNERS / partners) < EVEN_RESPONSES
 
 
 def open_cpu(problem: KernelInput) -> CpuBackend | PartnersBackend:

@@ -8,7 +8,7 @@ from episieve.stats.scores import interaction_test
 from episieve.stats.tails import f_log10p
 
 UNKNOWN = -1.0
-LEAST_SHARE = 1e-6  # of the sum of squares. The differences below are too inexact for a smaller residual
+LEAST_SHARE = 0.01  # of the sum of squares. The differences below are too inexact for a smaller residual
 
 
 @lean_inner

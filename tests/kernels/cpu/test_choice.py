@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from episieve.data.responses import Responses
 from episieve.kernels import device
 from episieve.kernels.cpu import choice
 from episieve.paper.trials import scan_of_calls
@@ -33,3 +34,8 @@ def test_the_batches_hold_every_response_once(binary, draws, sizes):
     batches = choice.batches_to_sweep(scan.null.draws(1, range(draws)), scan.space, 1e12)
     assert [rows.stop - rows.start for rows in batches] == sizes
     assert [row for rows in batches for row in range(draws)[rows]] == list(range(draws))
+
+
+def test_the_values_of_a_biobank_are_not_looked_up():
+    assert choice.counts_partners(2, 5000, Responses.of(np.ones((2, 100_000))))
+    assert not choice.counts_partners(2, 5000, Responses.of(np.ones((2, 300_000))))

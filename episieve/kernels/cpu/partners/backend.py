@@ -31,6 +31,7 @@ from episieve.kernels.cpu.value_sums import VALUE_LANES
 from episieve.kernels.cpu.variant import CpuVariant
 from episieve.kernels.digits import rounded
 from episieve.kernels.sieve import sieve_constants
+from episieve.stats.design import K2
 
 PIVOTS = 256  # of a tile
 MOST_PANELS = 8
@@ -153,7 +154,8 @@ class PartnersBackend:
                     )
 
     def nominate(self, tile: Tile) -> Iterator[np.ndarray]:
-        dropping = (self.problem.cutoffs[1] > 0).all()
+        least_gain = -np.inf if self.variant.score == K2 else 0
+        dropping = (self.problem.cutoffs[1] > least_gain).all()
         for part in [tile] if dropping else _opened_slowly(tile):
             for trimmed in part.split(self.sides):  # without the SNPs that have no partner
                 yield from self._nominate_in(*trimmed.ranges)
