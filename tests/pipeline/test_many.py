@@ -69,7 +69,7 @@ def test_p_study_allows_for_the_traits_and_takes_the_tail_only_below_the_permuta
 
 
 @pytest.mark.parametrize(
-    ("cohorts", "sizes"), [(range(20), [2] * 10), ([0] * 200, [100, 100]), ([0] * 50 + [1, 2], [51, 1])]
+    ("cohorts", "sizes"), [(range(20), [1] * 20), ([0] * 200, [100, 100]), ([0] * 50 + [1, 2], [50, 1, 1])]
 )
 def test_only_traits_with_the_same_samples_make_long_batches(cohorts, sizes):
     traits = [Listed(f"t{k}", cohort=cohort, n_samples=4000, n_snps=3000) for k, cohort in enumerate(cohorts)]

@@ -33,7 +33,6 @@ from episieve.stats.adjustment import adjust
 log = logging.getLogger(__name__)
 
 MOST_TRAITS = 128  # in a batch
-MOST_COHORTS = 2  # they share only the job's start, and long batches leave cores idle at the end
 MOST_WORK = 5e14  # pairs x samples x traits in a batch: some hours on one core
 
 
@@ -89,18 +88,18 @@ class _Reader:
 
 
 def _dealt(traits: list[Listed]) -> list[Listed]:
-    """With their batches. A cohort is cut into equal parts, and small cohorts share a batch."""
+    """With their batches, which are equal parts of a cohort.
+
+    Two cohorts could share only a job's start, and a longer job leaves cores idle at the end of the run.
+    """
     batch_of: dict[str, int] = {}
-    batch, cohorts, filled = 0, MOST_COHORTS, 0.0
+    batch = 0
     for cohort in sorted({trait.cohort for trait in traits if not trait.reason}):
         members = [trait for trait in traits if trait.cohort == cohort and not trait.reason]
         weight = max(1 / MOST_TRAITS, math.comb(members[0].n_snps, 2) * members[0].n_samples / MOST_WORK)
         n_parts = min(len(members), math.ceil(weight * len(members)))
         for part in np.array_split([trait.name for trait in members], n_parts):
-            if cohorts == MOST_COHORTS or filled + weight * len(part) > 1:
-                batch, cohorts, filled = batch + 1, 0, 0.0
-            cohorts += 1
-            filled += weight * len(part)
+            batch += 1
             batch_of |= dict.fromkeys(part.tolist(), batch)
     return [replace(trait, batch=batch_of.get(trait.name, 0)) for trait in traits]
 
