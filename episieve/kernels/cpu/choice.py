@@ -38,8 +38,10 @@ def open_cpu(problem: KernelInput) -> CpuBackend | PartnersBackend:
 
 def most_thread_bytes(problem: KernelInput) -> float:
     """For a search, or for a sweep of any number of such responses."""
-    swept_pairs = problem.design.order == 2 and len(problem.responses) > 1
-    return max(CpuBackend(problem).thread_bytes(), swept_pairs * thread_bytes(problem.genotypes.n_samples))
+    usual = CpuBackend(problem).thread_bytes()
+    if problem.design.order != 2 or len(problem.responses) == 1:
+        return usual
+    return max(usual, thread_bytes(problem.genotypes.n_samples))
 
 
 def batches_to_sweep(responses: Responses, space: Space, work: float) -> list[slice]:

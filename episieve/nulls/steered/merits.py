@@ -17,8 +17,10 @@ def _two_way_log10p(sizes: np.ndarray, sums: np.ndarray, squares: float) -> floa
 
     The rows' means are taken out, which leaves two equations for the effects of the last two columns.
     """
-    columns = (sizes[0] > 0) + (sizes[1] > 0) + (sizes[2] > 0)
-    rows = 0
+    rows = columns = 0
+    for column in range(CLASSES):
+        if sizes[column] > 0:
+            columns += 1
     samples = between = within_rows = 0.0
     left_one = left_two = one_one = one_two = two_two = 0.0
     for first in range(0, CLASSES**2, CLASSES):
@@ -40,7 +42,9 @@ def _two_way_log10p(sizes: np.ndarray, sums: np.ndarray, squares: float) -> floa
         two_two += two * (size - two) / size
         samples += size
         rows += 1
-    df, residual_df, residual = (rows - 1) * (columns - 1), int(samples) - rows * columns, squares - between
+    df = (rows - 1) * (columns - 1)
+    residual_df = int(samples) - rows * columns
+    residual = squares - between
     if sizes[0] == 0 or df == 0 or residual_df == 0 or residual <= LEAST_SHARE * squares:
         return UNKNOWN
     tested = within_rows

@@ -64,7 +64,8 @@ class PartnersBackend:
     threaded = True
 
     def __init__(self, problem: KernelInput, vector_bits: int = VECTOR_BITS) -> None:
-        responses, n_samples = problem.responses, problem.genotypes.n_samples
+        responses = problem.responses
+        n_samples = problem.genotypes.n_samples
         self.problem = replace(problem, constants=sieve_constants(responses, n_samples, STEP))
         self.variant = CpuVariant.of(problem, vector_bits)
         self.size = min(TURN_RESPONSES, len(responses) + -len(responses) % VALUE_LANES)
@@ -121,7 +122,8 @@ class PartnersBackend:
         return lost
 
     def _turn(self, number: int, variant: CpuVariant, tile: LoadedTile, partners: range) -> Turn:
-        problem, turn = self.problem, self.turns[number]
+        problem = self.problem
+        turn = self.turns[number]
         adder = column_sums(Adder(variant.codes, variant.absent, variant.count_bits, 32 * variant.vector))
         bits = np.vstack([self.everyone, problem.responses.cases[turn]]) if variant.binary else self.everyone
         lost_by_partners = np.zeros((self.size, self.sides[1]), np.float32)
@@ -140,9 +142,11 @@ class PartnersBackend:
         snps = problem.rows[[*pivots, *partners]]
         missing = problem.has_missing and any_in_plane(problem.genotypes.planes, snps, MISSING)
         variant = self.variant._replace(codes=3 if missing else 2)
-        tile, workspace = self._load(pivots, partners, missing), self._workspace(variant)
+        tile = self._load(pivots, partners, missing)
+        workspace = self._workspace(variant)
         for number, responses in enumerate(self.turns):
-            turn, pivot = self._turn(number, variant, tile, partners), 0
+            turn = self._turn(number, variant, tile, partners)
+            pivot = 0
             while pivot < len(pivots):
                 turn.cutoffs[:, : len(turn.constants)] = problem.cutoffs[:, responses]
                 pivot, found = nominate_pivots(tile, turn, workspace, pivot)
