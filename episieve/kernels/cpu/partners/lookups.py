@@ -16,6 +16,8 @@ from episieve.kernels.cpu.value_sums import VALUE_LANES
 
 OCTET = 8
 SUBSETS = 1 << OCTET
+# Small subsets are the commonest. Spare entries keep those of different octets from one set of the cache.
+TABLE_ENTRIES = SUBSETS + 13
 OCTETS = 8  # whose tables are in use at once, and should stay in the level-2 cache
 SQUARE = 8  # lanes and responses that change places together
 
@@ -88,7 +90,7 @@ def look_up(_: Any, octets: Any, arguments: Any) -> Any:
             total = partial.load(lane * VALUE_LANES, VALUE_LANES)
             for octet in range(octets.literal_value):
                 subset = subsets.load(lane + octet * LANES).resized(I64)
-                total += tables.load((subset + octet * SUBSETS) * VALUE_LANES, VALUE_LANES)
+                total += tables.load((subset + octet * TABLE_ENTRIES) * VALUE_LANES, VALUE_LANES)
             partial.store(lane * VALUE_LANES, total)
 
     return types.void(octets, arguments), emit

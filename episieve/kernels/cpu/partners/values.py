@@ -13,7 +13,7 @@ from episieve.kernels.cpu.partners.counts import JOINED, LEFT, Change, Counts
 from episieve.kernels.cpu.partners.lookups import (
     OCTET,
     OCTETS,
-    SUBSETS,
+    TABLE_ENTRIES,
     copy_values,
     deliver,
     look_up,
@@ -68,7 +68,7 @@ def room_for(codes: tuple[int, ...], n_panels: int) -> Room:
         np.array(codes),
         aligned_zeros((ROUND, VALUE_LANES), np.int16),
         np.zeros(ROUND, np.int64),
-        aligned_zeros((OCTETS, SUBSETS, VALUE_LANES), np.int16),
+        aligned_zeros((OCTETS, TABLE_ENTRIES, VALUE_LANES), np.int16),
         aligned_zeros((OCTETS, LANES), np.uint8),
         aligned_zeros((n_panels, len(codes), LANES, VALUE_LANES), np.int16),
         np.zeros((2, VALUE_LANES), np.int32),
