@@ -59,7 +59,7 @@ def inner(function: Callable[..., Any], **options: bool) -> Any:
 
 
 # For hot loops that make no arrays. They count no references, which takes an atomic instruction for each
-# array that is passed on.
+# array that is passed on. So one that returns an array may be called only by another of its kind.
 lean = partial(compiled, _nrt=False)
 lean_inner = partial(inner, _nrt=False, forceinline=True)
 # For a function that makes arrays although a lean one calls it.

@@ -159,8 +159,18 @@ class Value:
             return self / divisor
         return self * divisor.call("llvm.x86.avx512.rcp14.ps.512", divisor.value, I16(-1))
 
+    def at_most_positive(self, limit: "Value") -> "Value":
+        """For a float limit that is not negative. Floats' bits then compare as integers, which is faster."""
+        least = self.bit_pattern().at_most(limit.bit_pattern())
+        return self._new(self.builder.bitcast(least.value, _shaped(F32, least.lanes)))
+
     def to_float(self) -> "Value":
+        if self.element == F32:
+            return self
         return self._new(self.builder.sitofp(self.value, _shaped(F32, self.lanes)))
+
+    def to_integer(self) -> "Value":
+        return self._new(self.builder.fptosi(self.value, _shaped(I32, self.lanes)))
 
     def resized(self, element: ir.IntType) -> "Value":
         """Unsigned integers at another width."""

@@ -5,7 +5,7 @@ import pytest
 from scipy import special, stats
 
 from episieve.data.responses import Responses
-from episieve.kernels.sieve import STIRLING, Constants, sieve_constants
+from episieve.kernels.sieve import STIRLING, Constants, _of_cases, sieve_constants
 
 
 @pytest.mark.parametrize("n_cases", [1, 7, 100, 1000, 2500, 4000, 4999, 5000])
@@ -17,6 +17,15 @@ def test_a_cells_deviance_lies_between_the_two_polynomials(n_cases):
     t = np.minimum(r, k.clamp)
     assert (r**2 * (k.c0 + k.c1 * r) <= deviance + 1e-12).all()
     assert (r**2 * (k.c0 + k.c1 * t + k.c2 * t**2) >= deviance - 1e-12).all()
+
+
+@pytest.mark.parametrize("n_samples", [2, 3, 100, 4097, 10**7])
+def test_the_parabola_loses_no_digits_as_a_completed_square(n_samples):
+    """`Bounds.between_by_inverses` rests on both of these."""
+    for n_cases in np.unique(np.geomspace(1, n_samples // 2, 200).round()):
+        k = _of_cases(int(n_cases), n_samples)
+        assert k.c0 / k.c2 - (k.c1 / k.c2 / 2) ** 2 > 0.9 * k.c0 / k.c2 > 0
+        assert k.clamp > 0
 
 
 @pytest.mark.parametrize("n", [*range(1, 40), 1000, 10**5, 10**6])

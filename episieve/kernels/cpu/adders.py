@@ -93,14 +93,14 @@ def _add_rows(rows: Iterator[list[Value]], digits: list[list[Value]], level: int
 
 def _row(panel: Memory, offset: Value, planes: int, words: int) -> list[Value]:
     """A row in vectors of at most `words`. A third plane, of missing calls, is where both others are set."""
-    row = [panel.load(offset + at, words) for at in range(0, ROW_WORDS, words)]
+    row = [panel.load(offset + at, words) for at in range(0, min(planes * PLANE_WORDS, ROW_WORDS), words)]
     if planes == 3:
         halves = row if len(row) > 1 else [row[0].part(at, PLANE_WORDS) for at in (0, PLANE_WORDS)]
         row += map(and_, halves, halves[len(halves) // 2 :])
     return row
 
 
-def _sum_segment(
+def sum_segment(
     panel: Memory, offsets: Memory, start: Value, stop: Value, planes: int, words: int, as_bytes: Memory
 ) -> None:
     """Sum at most SEGMENT rows into bytes [32 lanes, plane, lane]."""
@@ -169,7 +169,7 @@ def _emit(adder: Adder, arguments: list[Value]) -> None:
         stop = first + runs.load(run + LENGTH).resized(I64)
         with loop(first, stop, SEGMENT) as start:
             end = stop.at_most(start + SEGMENT)
-            _sum_segment(panel, offsets, start, end, planes, vector_bits // 64, as_bytes)
+            sum_segment(panel, offsets, start, end, planes, vector_bits // 64, as_bytes)
             for row in range(STEP):
                 panel.prefetch(offsets.load((end + (STEP - 1) & -STEP) + row).resized(I64))
             with loop(zero, zero + 2, 1) as moment:

@@ -22,6 +22,7 @@ BACKFIT_SLACK = 1e-6  # per unit of the sum of squares between cells
 # squares itself, PRODUCT_SLACK times that between cells then covers the error.
 WELL_CONDITIONED, PRODUCT_SLACK = 2e-3, 2e-4
 TINY = 1e-30
+CHAINS = 3  # of additions, which then wait less for each other
 
 
 def total_of(values: Iterable[Value]) -> Value:
@@ -87,23 +88,42 @@ class Bounds:
         size = size.to_float().at_least(1)
         return total / size if size.lanes else total * (size.constant(1) / size)
 
-    def between(self, sizes: Cube, sums: Cube, upper: bool, inverses: Cube | None = None) -> Value:
-        """A bound on what the cells explain: their deviance from the overall risk, or sum of squares.
+    def _excess(self, size: Value, total: Value) -> Value:
+        return total.to_float() - size.to_float() * self.k.risk if self.binary else total.to_float()
 
-        `inverses` spare the divisions by the sizes.
-        """
+    def between(self, sizes: Cube, sums: Cube, upper: bool) -> Value:
+        """A bound on what the cells explain: their deviance from the overall risk, or sum of squares."""
         k, terms = self.k, []
         for cell, size in sizes.items():
-            excess = sums[cell].to_float()
-            if self.binary:
-                excess = excess - size.to_float() * k.risk
-            r = excess * inverses[cell] if inverses else excess.over_roughly(size.to_float().at_least(1))
+            excess = self._excess(size, sums[cell])
+            r = excess.over_roughly(size.to_float().at_least(1))
             t = r.at_most(k.clamp) if upper else r
             terms.append(
                 excess * r * (k.c0 + t * (k.c1 + t * k.c2 if upper else k.c1)) if self.binary else excess * r
             )
         slack = RELATIVE_SLACK + 4 * ROUGH_ERROR  # a term moves by less than four times as much as its r
         return total_of(terms) * (1 + slack) + ABSOLUTE_SLACK if upper else total_of(terms) * (1 - slack)
+
+    def between_by_inverses(self, sizes: Cube, inverses: Cube, sums: Cube) -> Value:
+        """The upper bound of `between` in fewer steps, for constants that all lanes share.
+
+        The parabola is written c2 ((t - vertex)² + depth). Its depth is never less than 0.9 c0 / c2, so
+        nothing cancels.
+        """
+        k, terms = self.k, []
+        for cell, size in sizes.items():
+            excess = self._excess(size, sums[cell])
+            r = excess * inverses[cell]
+            term = excess * r
+            if self.binary:
+                vertex = k.c1 / k.c2 * -0.5
+                depth = k.c0 / k.c2 - vertex * vertex
+                distance = r.at_most_positive(k.clamp) - vertex
+                term *= distance * distance + depth
+            terms.append(term)
+        total = total_of(total_of(terms[first::CHAINS]) for first in range(CHAINS))
+        widened = 1 + RELATIVE_SLACK
+        return total * (k.c2 * widened if self.binary else widened) + ABSOLUTE_SLACK
 
     def margin(self, sizes: Cube, sums: Cube) -> Value:
         """A lower bound on what a table of fewer SNPs explains."""

@@ -1,4 +1,4 @@
-"""What a back end nominates at fixed cutoffs."""
+"""What a back end nominates at fixed cutoffs, and SNPs to try it on."""
 
 import numpy as np
 
@@ -7,7 +7,17 @@ from episieve.data.responses import Responses, standardise
 from episieve.data.space import space_of
 from episieve.kernels.backend import KernelInput
 from episieve.kernels.cpu.backend import CpuBackend
+from episieve.paper.simulate import simulate_genotypes, with_missing
 from episieve.stats.design import named_design
+
+
+def varied_neighbours(rng, n_snps, n_samples, missing):
+    """Each SNP may be rare or common, have missing calls or none, and nearly repeat the one before."""
+    calls = simulate_genotypes(rng, rng.choice([0.003, 0.1, 0.4, 0.5], n_snps), n_samples)
+    calls = np.where(rng.random((n_snps, 1)) < 0.7, with_missing(rng, calls, missing), calls)
+    for snp in np.flatnonzero(rng.random(n_snps - 1) < 0.25) + 1:
+        calls[snp] = np.where(rng.random(n_samples) < 0.97, calls[snp - 1], calls[snp])
+    return calls
 
 
 def nominated(calls, rows, order, score, binary, floors, opener=CpuBackend, as_given=False):

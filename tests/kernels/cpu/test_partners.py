@@ -13,13 +13,14 @@ from episieve.data.tiles import Tile
 from episieve.jit.simd import VECTOR_BITS
 from episieve.kernels.backend import KernelInput
 from episieve.kernels.cpu import tiling
+from episieve.kernels.cpu.draining import QUOTA
 from episieve.kernels.cpu.members import resembles_previous
 from episieve.kernels.cpu.partners import backend
 from episieve.kernels.cpu.partners.backend import PartnersBackend
 from episieve.paper.simulate import simulate_genotypes, with_missing
 from episieve.stats.design import named_design
 from tests.cases import KINDS, SEARCHES, all_merits, awkward_study, merits_of, unlike_responses
-from tests.kernels.cpu.nominating import nominated
+from tests.kernels.cpu.nominating import nominated, varied_neighbours
 
 PAIRS = [(score, binary) for order, score, binary in SEARCHES if order == 2]
 EITHER_KIND = pytest.mark.parametrize("binary", [True, False])
@@ -67,11 +68,30 @@ def test_counts_are_carried_over_between_snps_in_ld(monkeypatch, n_snps, n_sampl
 
 
 @EITHER_KIND
+@pytest.mark.parametrize("missing", [0, 0.15])
+def test_carriers_are_shared_between_pivots_over_blocks_and_stretches(missing, binary):
+    calls = varied_neighbours(np.random.default_rng(8), 60, 20_011, missing)
+    check_the_best_are_found_among_few(calls, unlike_responses(35, 20_011, binary))
+
+
+@EITHER_KIND
 @pytest.mark.parametrize("kind", ["plain", "missing"])
 @pytest.mark.parametrize("recoded", [[0, 2, 2, -1], [0, 1, 1, -1]], ids=["inbred", "backcross"])
 def test_snps_with_two_genotypes(recoded, kind, binary):
     calls, _ = awkward_study(kind, 40, binary, n_samples=1000)
     check_the_best_are_found_among_few(np.array(recoded)[calls], unlike_responses(5, 1000, binary))
+
+
+@EITHER_KIND
+def test_a_tile_goes_on_rightly_after_each_batch_of_candidates(binary):
+    calls = varied_neighbours(np.random.default_rng(9), 100, 1500, 0)
+    responses = unlike_responses(64, 1500, binary)
+    sets, merits = merits_of(calls, responses, 2, "interaction")
+    floors = np.quantile(merits, 0.7, axis=1, method="lower")
+    found = nominated(calls, responses, 2, "interaction", binary, floors, PartnersBackend, as_given=True)
+    best = {(*sets[k], row) for row, k in zip(*np.nonzero(merits >= floors[:, None]), strict=True)}
+    assert len(best) > 3 * QUOTA
+    assert best <= found and len(found) < 2 * len(best)
 
 
 @EITHER_KIND

@@ -2,6 +2,7 @@
 
 A pivot's partners are in the lanes, as in a search. The sizes of their cells are counted once for all the
 responses of a turn. Each response then costs only its cases, or a lookup for every eight carriers.
+Carriers that two pivots in a row have in common are counted once for both.
 """
 
 import threading
@@ -11,22 +12,22 @@ from itertools import pairwise
 
 import numpy as np
 
-from episieve.data.genotypes import MISSING, pack_bits
+from episieve.data.genotypes import MISSING
 from episieve.data.tiles import Tile
 from episieve.jit.simd import VECTOR_BITS
 from episieve.kernels.backend import KernelInput
 from episieve.kernels.cpu import tiling
-from episieve.kernels.cpu.adders import Adder, column_sums
 from episieve.kernels.cpu.draining import refinery_for
 from episieve.kernels.cpu.loading import blank_cutoffs, constants_of
 from episieve.kernels.cpu.members import resembles_previous
 from episieve.kernels.cpu.missing import any_in_plane, sum_over_missing
 from episieve.kernels.cpu.panels import CHUNK_WORDS, LANES, ROW_WORDS, aligned_zeros, empty_panels, fill_panel
-from episieve.kernels.cpu.partners.cases import cases_of
-from episieve.kernels.cpu.partners.counts import NOBODY, Counts
+from episieve.kernels.cpu.partners.cases import NO_CASES, case_room, cases_of
+from episieve.kernels.cpu.partners.counts import counts_for
+from episieve.kernels.cpu.partners.groups import Pivots, groups_for
 from episieve.kernels.cpu.partners.nominate import LoadedTile, Turn, Workspace, nominate_pivots
 from episieve.kernels.cpu.partners.screen import SHELF_ROWS, screen, shelve
-from episieve.kernels.cpu.partners.values import NO_DIGITS, STEP, digits_of, room_for
+from episieve.kernels.cpu.partners.values import NO_DIGITS, STEP, digits_of, value_room
 from episieve.kernels.cpu.value_sums import VALUE_LANES
 from episieve.kernels.cpu.variant import CpuVariant
 from episieve.kernels.digits import rounded
@@ -36,7 +37,7 @@ from episieve.stats.design import K2
 PIVOTS = 256  # of a tile
 MOST_PANELS = 8
 TURN_RESPONSES = 4 * VALUE_LANES
-TABLE_BYTES = 128  # a pair's counts and its place among the candidates, with missing calls and without
+TABLE_BYTES = 180  # a pair's counts, subsets and place among the candidates, with missing calls and without
 OPENING = (0, 4, 32, 256)  # lanes of a tile's first pivot, after each of which the cutoffs can rise
 
 
@@ -49,7 +50,7 @@ def _panels_for(n_samples: int) -> int:
 
 
 def thread_bytes(n_samples: int) -> float:
-    """A model of the most that one thread holds. The cases and their lists take less than a panel."""
+    """A model of the most that one thread holds. Its lists and tables take less than a panel."""
     return (_panels_for(n_samples) + 1) * _panel_bytes(n_samples)
 
 
@@ -70,7 +71,9 @@ class PartnersBackend:
         self.variant = CpuVariant.of(problem, vector_bits)
         self.size = min(TURN_RESPONSES, len(responses) + -len(responses) % VALUE_LANES)
         self.turns = [slice(first, first + self.size) for first in range(0, len(responses), self.size)]
-        self.everyone = pack_bits(np.ones((1, n_samples), bool))
+        self.cases = [
+            cases_of(responses.cases[turn]) if responses.binary else NO_CASES for turn in self.turns
+        ]
         self.digits = [
             NO_DIGITS if responses.binary else digits_of(self._rounded(turn)) for turn in self.turns
         ]
@@ -86,19 +89,14 @@ class PartnersBackend:
     def _workspace(self, variant: CpuVariant) -> Workspace:
         kept: dict[CpuVariant, Workspace] = vars(self.of_thread).setdefault("workspaces", {})
         if variant not in kept:
-            slots, groups = 1 + self.size, 1 + variant.codes
-            moment_bytes = variant.codes * LANES * variant.count_bits // 8
-            words = -(-self.everyone.shape[1] // CHUNK_WORDS) * CHUNK_WORDS
             kept[variant] = Workspace(
                 shelve(variant).address,
                 screen(variant).address,
-                aligned_zeros((SHELF_ROWS, LANES), np.int32),
-                aligned_zeros((NOBODY + 1, words), np.uint64),
-                Counts(
-                    aligned_zeros((self.n_panels, slots, groups, moment_bytes), np.uint8),
-                    np.zeros((slots, groups), np.int32),
-                ),
-                room_for(variant.counted, self.n_panels),
+                aligned_zeros((SHELF_ROWS, LANES), np.float32),
+                groups_for(variant.codes, self.problem.genotypes.n_samples),
+                counts_for(variant, self.n_panels, 1 + self.size),
+                case_room(variant, 1 + self.cases[0].responses),
+                value_room(len(variant.counted), 0 if variant.binary else self.n_panels),
                 refinery_for(self.problem, variant, self.size * self.sides[1]),
             )
         return kept[variant]
@@ -113,7 +111,7 @@ class PartnersBackend:
         snps = rows[pivots.start : pivots.stop]
         carried = resembles_previous(planes, snps, panels.shape[1])
         first_lanes = np.maximum(np.array(pivots) + 1 - partners.start, 0)
-        return LoadedTile(planes, snps, carried, first_lanes, len(partners), panels)
+        return LoadedTile(Pivots(planes, snps, carried, first_lanes, len(partners)), panels)
 
     def _lost(self, number: int, snps: np.ndarray, variant: CpuVariant) -> np.ndarray:
         lost = np.zeros((len(snps), self.size))
@@ -124,16 +122,14 @@ class PartnersBackend:
     def _turn(self, number: int, variant: CpuVariant, tile: LoadedTile, partners: range) -> Turn:
         problem = self.problem
         turn = self.turns[number]
-        adder = column_sums(Adder(variant.codes, variant.absent, variant.count_bits, 32 * variant.vector))
-        bits = np.vstack([self.everyone, problem.responses.cases[turn]]) if variant.binary else self.everyone
         lost_by_partners = np.zeros((self.size, self.sides[1]), np.float32)
         lost_by_partners[:, : len(partners)] = self._lost(number, problem.rows[partners], variant).T
         return Turn(
-            cases_of(bits, adder.address),
+            self.cases[number],
             self.digits[number],
             blank_cutoffs(),
             *constants_of(problem.constants[turn]),
-            self._lost(number, tile.pivots, variant),
+            self._lost(number, tile.pivots.snps, variant),
             lost_by_partners,
         )
 

@@ -1,21 +1,22 @@
 """Sums of values by looking them up: the method of the Four Russians (Arlazarov et al. 1970).
 
-For an octet, which is eight samples, a table holds the sums of all 256 subsets. A partner's bits for those
-samples make one byte, which picks its sum. An entry has the int16 sums of VALUE_LANES responses.
+For an octet, a table holds the sums of all 256 subsets. A partner's bits for those eight samples make one
+byte, which picks its sum. An entry has the int16 sums of VALUE_LANES responses.
 """
 
+from itertools import product
 from typing import Any
 
 from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from episieve.jit.simd import I8, I16, I32, I64, VECTOR_BITS, Memory, Value, arguments_of, loop, transposed
-from episieve.kernels.cpu.panels import LANES, PLANE_WORDS
+from episieve.jit.simd import I8, I16, I32, I64, VECTOR_BITS, Memory, Value, arguments_of, loop
+from episieve.kernels.cpu.panels import LANES
+from episieve.kernels.cpu.partners.counts import MOST_SOURCES
+from episieve.kernels.cpu.partners.octets import OCTET, SUBSETS
 from episieve.kernels.cpu.value_sums import VALUE_LANES
 
-OCTET = 8
-SUBSETS = 1 << OCTET
 # Small subsets are the commonest. Spare entries keep those of different octets from one set of the cache.
 TABLE_ENTRIES = SUBSETS + 13
 OCTETS = 8  # whose tables are in use at once, and should stay in the level-2 cache
@@ -55,30 +56,6 @@ def tabulate(_: Any, arguments: Any) -> Any:
     return types.void(arguments), emit
 
 
-@intrinsic
-def pick_subsets(_: Any, arguments: Any) -> Any:
-    """Fill uint8 subsets[lane] from the rows of a panel at an octet's `offsets`, for one code.
-
-    The same rows of the next panel are asked for.
-    """
-
-    def emit(context: Any, builder: ir.IRBuilder, signature: Any, args: Any) -> None:
-        panel_at, next_at, offsets_at, code, subsets_at = arguments_of(builder, args[0])
-        panel, offsets = Memory(panel_at, I64), Memory(offsets_at, I64)
-        # A code's two bits are those of the panel's two planes.
-        flips = [(code >> plane & 1) - 1 for plane in range(2)]
-        rows = []
-        for sample in range(OCTET):
-            offset = offsets.load(sample)
-            Memory(next_at, I64).prefetch(offset, 2)
-            one, two = (panel.load(offset + plane * PLANE_WORDS, PLANE_WORDS) for plane in range(2))
-            rows.append((one ^ flips[0]) & (two ^ flips[1]))
-        for bit, vector in enumerate(transposed(rows, 1)):
-            Memory(subsets_at, I64).store(bit * PLANE_WORDS, vector)
-
-    return types.void(arguments), emit
-
-
 @intrinsic(prefer_literal=True)
 def look_up(_: Any, octets: Any, arguments: Any) -> Any:
     """Add tables[octet, subsets[octet, lane]] of so many octets to int16 partial[lane, response]."""
@@ -113,27 +90,26 @@ def _turned(vectors: list[Value]) -> list[Value]:
 def deliver(_: Any, arguments: Any) -> Any:
     """Move partial[lane, response], times a weight, to int32 sums[response, lane], and leave zeros.
 
-    The sums of two responses lie `stride` bytes apart. If they are `fresh`, they are overwritten.
+    The sums of two responses lie `stride` bytes apart. The sources are as `shifts_of` gives them.
     """
 
     def emit(context: Any, builder: ir.IRBuilder, signature: Any, args: Any) -> None:
-        partial_at, sums_at, stride, weight, fresh, start, stop = arguments_of(builder, args[0])
+        partial_at, sums_at, stride, weight, start, stop, n_sources, *shifts = arguments_of(builder, args[0])
         partial, zero, width = Memory(partial_at, I16), start.constant(0), min(VECTOR_BITS, 256) // 16
-        with builder.if_else((fresh > 0).value) as branches:
-            for branch, adding in zip(branches, (False, True), strict=True):
-                with (
-                    branch,
-                    loop(zero, zero + VALUE_LANES, width) as first,
-                    loop(start & -SQUARE, stop, SQUARE) as lane,
-                ):
-                    places = [(lane + k) * VALUE_LANES + first for k in range(SQUARE)]
-                    vectors = [partial.load(at, width) for at in places]
-                    for at, vector in zip(places, vectors, strict=True):
-                        partial.store(at, vector & 0)
-                    for k, vector in enumerate(_turned(vectors)):
-                        for square in range(0, width, SQUARE):
-                            sums = Memory(sums_at + (first + (square + k)) * stride, I32)
-                            part = vector.part(square, SQUARE).sign_extended(I32) * weight.resized(I32)
-                            sums.store(lane, part + sums.load(lane, SQUARE) if adding else part)
+        for number in range(MOST_SOURCES + 1):
+            with (
+                builder.if_then(n_sources.equals(number).value),
+                loop(zero, zero + VALUE_LANES, width) as first,
+                loop(start & -SQUARE, stop, SQUARE) as lane,
+            ):
+                places = [(lane + k) * VALUE_LANES + first for k in range(SQUARE)]
+                vectors = [partial.load(at, width) for at in places]
+                for at, vector in zip(places, vectors, strict=True):
+                    partial.store(at, vector & 0)
+                for (k, vector), square in product(enumerate(_turned(vectors)), range(0, width, SQUARE)):
+                    target = sums_at + (first + (square + k)) * stride
+                    part = vector.part(square, SQUARE).sign_extended(I32) * weight.resized(I32)
+                    before = (Memory(target + shift, I32).load(lane, SQUARE) for shift in shifts[:number])
+                    Memory(target, I32).store(lane, sum(before, part))
 
     return types.void(arguments), emit

@@ -8,9 +8,10 @@ from episieve.jit.compiled import lean, lean_inner
 from episieve.jit.simd import address_of, call_native
 from episieve.kernels.cpu.draining import QUOTA, Refinery, drain
 from episieve.kernels.cpu.panels import LANES
-from episieve.kernels.cpu.partners.cases import Cases, add_cases
-from episieve.kernels.cpu.partners.counts import JOINED, LEFT, Change, Counts
-from episieve.kernels.cpu.partners.values import Digits, Room, add_values
+from episieve.kernels.cpu.partners.cases import CaseRoom, Cases, add_cases
+from episieve.kernels.cpu.partners.counts import NOWHERE, Change, Counts, lanes_in, panels_of
+from episieve.kernels.cpu.partners.groups import Groups, Pivots, begin, carry_over, count_anew
+from episieve.kernels.cpu.partners.values import Digits, ValueRoom, add_values
 from episieve.kernels.cpu.refine_roughly import QUEUED
 from episieve.kernels.sieve import RELATIVE_SLACK, Constants
 
@@ -18,19 +19,15 @@ SQUARES = Constants._fields.index("squares")
 
 
 class LoadedTile(NamedTuple):
-    planes: np.ndarray  # of all SNPs
-    pivots: np.ndarray  # their rows of `planes`
-    carried: np.ndarray  # flags [pivot, plane]: whether the group is counted from that of the pivot before
-    first_lanes: np.ndarray  # of each pivot
-    n_lanes: int
+    pivots: Pivots
     panels: np.ndarray  # uint64 [panel, chunk, row, word]
 
 
 class Turn(NamedTuple):
     """Responses that are swept over a tile together."""
 
-    cases: Cases  # has only slot 0 if they are quantitative
-    values: Digits  # has no digits if they are not
+    cases: Cases  # has none if they are quantitative
+    values: Digits  # has none if they are not
     cutoffs: np.ndarray  # float32 [DF, response]
     constants: np.ndarray  # a record for each
     constants32: np.ndarray  # float32 [field, response]
@@ -43,42 +40,33 @@ class Workspace(NamedTuple):
     shelve: int  # addresses of the native functions
     screen: int
     shelf: np.ndarray
-    samples: np.ndarray  # of a `Change`
+    groups: Groups
     counts: Counts
-    room: Room
+    case_room: CaseRoom
+    value_room: ValueRoom
     refinery: Refinery
 
 
 @lean
-def _count(tile: LoadedTile, turn: Turn, workspace: Workspace, change: Change) -> None:
+def _count(panels: np.ndarray, turn: Turn, workspace: Workspace, change: Change) -> None:
     counts = workspace.counts
-    for slot in range(len(counts.totals) if change.fresh else 0):
-        counts.totals[slot, change.group] = 0
-    add_cases(turn.cases, tile.panels, change, counts)
-    add_values(turn.values, workspace.room, tile.panels, change, counts)
-
-
-@lean_inner
-def _count_everyone(tile: LoadedTile, turn: Turn, workspace: Workspace) -> None:
-    samples = workspace.samples
-    for word in range(samples.shape[1]):
-        samples[JOINED, word] = turn.cases.bits[0, word]
-        samples[LEFT, word] = 0
-    _count(tile, turn, workspace, Change(samples, 0, True, tile.first_lanes[0], tile.n_lanes))
+    for totals in counts.totals:
+        total = 0
+        for source in change.sources:
+            total += 0 if source == NOWHERE else totals[source]
+        totals[change.place] = total
+    add_cases(turn.cases, workspace.case_room, panels, change, counts)
+    add_values(turn.values, workspace.value_room, panels, change, counts)
 
 
 @lean_inner
 def _count_groups(tile: LoadedTile, turn: Turn, workspace: Workspace, pivot: int) -> None:
-    samples = workspace.samples
-    for code in workspace.room.codes:
-        fresh = not tile.carried[pivot, code - 1]
-        own = tile.planes[tile.pivots[pivot], code - 1]
-        previous = tile.planes[tile.pivots[pivot - 1], code - 1]
-        for word in range(len(own)):
-            before = np.uint64(0) if fresh else previous[word]
-            samples[JOINED, word] = own[word] & ~before
-            samples[LEFT, word] = before & ~own[word]
-        _count(tile, turn, workspace, Change(samples, code, fresh, tile.first_lanes[pivot], tile.n_lanes))
+    for group in workspace.counts.codes:
+        if tile.pivots.carried[pivot, group - 1]:
+            _count(tile.panels, turn, workspace, carry_over(workspace.groups, tile.pivots, pivot, group))
+        else:
+            for change in count_anew(workspace.groups, tile.pivots, pivot, group):
+                _count(tile.panels, turn, workspace, change)
 
 
 @lean
@@ -87,26 +75,29 @@ def nominate_pivots(tile: LoadedTile, turn: Turn, workspace: Workspace, pivot: i
 
     A candidate is pivot x n_lanes + lane, and then its response.
     """
-    (sums, totals), refinery, shelf = workspace.counts, workspace.refinery, address_of(workspace.shelf)
+    pivots, refinery = tile.pivots, workspace.refinery
+    _, sums, totals = workspace.counts
+    shelf, places = address_of(workspace.shelf), address_of(workspace.groups.places)
     if pivot == 0:
-        _count_everyone(tile, turn, workspace)
+        _count(tile.panels, turn, workspace, begin(workspace.groups, pivots))
     found = length = np.int64(0)
-    while pivot < len(tile.pivots) and found < QUOTA:
+    while pivot < len(pivots.snps) and found < QUOTA:
         _count_groups(tile, turn, workspace, pivot)
         for response, record in enumerate(turn.constants):
             squares = record.squares * (1 - RELATIVE_SLACK)
             turn.constants32[SQUARES, response] = squares - turn.lost_by_pivots[pivot, response]
-        for first in range(tile.first_lanes[pivot] & -LANES, tile.n_lanes, LANES):
-            counted = sums[first // LANES]
-            start = max(0, tile.first_lanes[pivot] - first)
-            stop = min(LANES, tile.n_lanes - first)
-            call_native(workspace.shelve, (address_of(counted), address_of(totals), start, stop, shelf))
+        for panel in panels_of(pivots.first_lanes[pivot], pivots.n_lanes):
+            first = panel * LANES
+            start, stop = lanes_in(panel, pivots.first_lanes[pivot], pivots.n_lanes)
+            call_native(
+                workspace.shelve, (address_of(sums[panel]), address_of(totals), places, start, stop, shelf)
+            )
             for response in range(len(turn.constants)):
                 arguments = (
-                    address_of(counted[1 + response]), address_of(totals[1 + response]), start, stop, shelf,
-                    address_of(turn.cutoffs), address_of(turn.constants32),
+                    address_of(sums[panel, 1 + response]), address_of(totals[1 + response]), places,
+                    start, stop, shelf, address_of(turn.cutoffs), address_of(turn.constants32),
                     address_of(turn.lost_by_partners[response]) + 4 * first,
-                    response, pivot * tile.n_lanes + first, address_of(refinery.queue), length,
+                    response, pivot * pivots.n_lanes + first, address_of(refinery.queue), length,
                 )  # fmt: skip
                 length = call_native(workspace.screen, arguments)
                 if length >= QUEUED:

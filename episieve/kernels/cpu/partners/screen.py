@@ -13,95 +13,106 @@ from numba import types
 from numba.extending import intrinsic
 
 from episieve.jit.compiled import native
-from episieve.jit.simd import F32, I8, I32, Memory, Value, arguments_of, forget_memory, loop
+from episieve.jit.simd import F32, I8, I32, I64, Memory, Value, arguments_of, forget_memory, loop
 from episieve.kernels.cpu.bounds import Bounds, Cell, Cube, least_df, table_of
 from episieve.kernels.cpu.completion import Shelved
 from episieve.kernels.cpu.enqueuing import Enqueuer
 from episieve.kernels.cpu.panels import LANES
+from episieve.kernels.cpu.partners.counts import slot_bytes
 from episieve.kernels.cpu.refine_roughly import CUTOFF, ERROR, JOINT, LANE, PIVOT, SQUARES
 from episieve.kernels.cpu.screen import CutoffLine, constants_at, first_gain, lane_numbers
 from episieve.kernels.cpu.variant import CpuVariant
 from episieve.stats.design import CLASSES, INTERACTION
 
-# The shelf's rows of LANES: the size of each cell, the inverse of each size, and a lower bound on DF.
+# The shelf's rows of LANES floats: the size of each cell, the inverse of each size, and a lower bound on DF.
 SHELF_ROWS = 2 * CLASSES**2 + 1
 
 
 class _Shelf:
     def __init__(self, variant: CpuVariant, address: Value) -> None:
         self.vector = variant.vector
-        self.whole, self.floats = Memory(address, I32), Memory(address, F32)
+        self.rows = Memory(address, F32)
         classes = [code for code in (0, *variant.counted) if code < CLASSES]
-        self.places = {cell: 2 * k * LANES for k, cell in enumerate(product(classes, repeat=2))}
-        self.df_place = (SHELF_ROWS - 1) * LANES
+        self.starts = {cell: 2 * k * LANES for k, cell in enumerate(product(classes, repeat=2))}
+        self.df_start = (SHELF_ROWS - 1) * LANES
 
     def put(self, lane: Value, sizes: Cube) -> None:
-        for cell, at in self.places.items():
-            size = sizes[cell].to_float().at_least(1)
-            self.whole.store(lane + at, sizes[cell])
-            self.floats.store(lane + (at + LANES), size.constant(1) / size)
-        self.whole.store(lane + self.df_place, least_df(sizes, 2).at_least(1))
+        for cell, at in self.starts.items():
+            size = sizes[cell].to_float()
+            self.rows.store(lane + at, size)
+            self.rows.store(lane + (at + LANES), size.constant(1) / size.at_least(1))
+        self.rows.store(lane + self.df_start, least_df(sizes, 2).at_least(1).to_float())
 
     def sizes(self, lane: Value) -> Cube:
-        return {cell: self.whole.load(lane + at, self.vector) for cell, at in self.places.items()}
+        return {cell: self.rows.load(lane + at, self.vector) for cell, at in self.starts.items()}
 
     def inverses(self, lane: Value) -> Cube:
-        return {cell: self.floats.load(lane + (at + LANES), self.vector) for cell, at in self.places.items()}
+        return {cell: self.rows.load(lane + (at + LANES), self.vector) for cell, at in self.starts.items()}
 
     def df(self, lane: Value) -> Value:
-        return self.whole.load(lane + self.df_place, self.vector)
+        return self.rows.load(lane + self.df_start, self.vector)
 
 
-def _tables(variant: CpuVariant, sums_at: Value, totals_at: Value) -> Callable[[Value], Cube]:
-    """Gives one slot's tables for the vector at a lane."""
-    sums = Memory(sums_at, ir.IntType(variant.count_bits))
-    totals = {group: Memory(totals_at, I32).load(group) for group in (0, *variant.counted)}
+class _Slot:
+    """The counts of one slot, with each group at its place."""
 
-    def tables_at(lane: Value) -> Cube:
+    def __init__(self, variant: CpuVariant, sums: Value, totals: Value, places: Value) -> None:
+        self.variant = variant
+        self.plane_bytes = LANES * variant.count_bits // 8
+        at = {0: sums.constant(0)} | {group: Memory(places, I64).load(group) for group in variant.counted}
+        self.totals = {group: Memory(totals, I32).load(place) for group, place in at.items()}
+        self.sums = {group: sums + place * (variant.codes * self.plane_bytes) for group, place in at.items()}
+
+    def tables(self, lane: Value) -> Cube:
+        variant = self.variant
+
         def raw(cell: Cell) -> Value:
             group, code = cell
             if not code:
-                return totals[group]
-            place = (group * variant.codes + code - 1) * LANES
-            return sums.load(lane + place, variant.vector).sign_extended(I32)
+                return self.totals[group]
+            sums = Memory(self.sums[group], ir.IntType(variant.count_bits))
+            return sums.load(lane + (code - 1) * LANES, variant.vector).sign_extended(I32)
 
         return table_of(raw, 2, variant.counted)
 
-    return tables_at
+    def prefetch_next(self, lane: Value) -> None:
+        """One vector's share of the next slot."""
+        variant = self.variant
+        lane_bytes = variant.codes * variant.count_bits // 8
+        for sums, at in product(self.sums.values(), range(0, variant.vector * lane_bytes, 64)):
+            Memory(sums + slot_bytes(variant), I8).prefetch(lane * lane_bytes + at, 2)
 
 
 def _emit_shelving(variant: CpuVariant, arguments: list[Value]) -> Value:
-    sums, totals, start, stop, shelf = arguments
-    sizes_at = _tables(variant, sums, totals)
+    sums, totals, places, start, stop, shelf = arguments
+    slot = _Slot(variant, sums, totals, places)
     with loop(start & -variant.vector, stop, variant.vector) as lane:
-        _Shelf(variant, shelf).put(lane, sizes_at(lane))
+        _Shelf(variant, shelf).put(lane, slot.tables(lane))
     return start
 
 
 def _emit_screen(variant: CpuVariant, arguments: list[Value]) -> Value:
-    counted, totals, start, stop, shelf_at, cutoffs, constants, lost = arguments[:8]
-    response, first_pair, queue_at, waiting = arguments[8:]
+    counted, totals, places, start, stop, shelf_at, cutoffs, constants, lost = arguments[:9]
+    response, first_pair, queue_at, waiting = arguments[9:]
     builder, vector = start.builder, variant.vector
-    sums_at, shelf = _tables(variant, counted, totals), _Shelf(variant, shelf_at)
+    slot, shelf = _Slot(variant, counted, totals, places), _Shelf(variant, shelf_at)
     line = CutoffLine(variant, Memory(cutoffs + response * 4, F32))
     bounds = Bounds(2, variant.binary, constants_at(constants, response, 0))
     widened = variant._replace(count_bits=32)
     queue = Enqueuer(widened, queue_at, waiting)
-    lane_bytes = (1 + variant.codes) * variant.codes * variant.count_bits // 8
-    next_slot = Memory(counted + LANES * lane_bytes, I8)
 
     with loop(start & -vector, stop, vector) as lane:
-        for at in range(0, vector * lane_bytes, 64):
-            next_slot.prefetch(lane * lane_bytes + at, 2)
-        sizes, sums, cutoff = shelf.sizes(lane), sums_at(lane), line.at(shelf.df(lane))
+        slot.prefetch_next(lane)
+        sizes, sums, cutoff = shelf.sizes(lane), slot.tables(lane), line.at(shelf.df(lane))
         squares = bounds.k.squares
         if variant.codes == 3 and not variant.binary:
             squares = squares - Memory(lost, F32).load(lane, vector)
-        joint = bounds.between(sizes, sums, upper=True, inverses=shelf.inverses(lane))
+        joint = bounds.between_by_inverses(sizes, shelf.inverses(lane), sums)
         passed = bounds.reaches(first_gain(variant, bounds, joint, sizes, sums), cutoff, joint, squares)
         with builder.if_then((passed.lane_mask() > 0).value, likely=False):
             forget_memory(builder)  # tables kept for this rare path would be spilled on the common one
-            sizes, sums = shelf.sizes(lane), sums_at(lane)
+            sizes = {cell: size.to_integer() for cell, size in shelf.sizes(lane).items()}
+            sums = slot.tables(lane)
             if variant.score == INTERACTION:
                 passed &= bounds.reaches(bounds.beyond_margins(joint, sizes, sums), cutoff, joint, squares)
             lanes = lane_numbers(lane, vector)
@@ -132,8 +143,8 @@ def shelve(variant: CpuVariant) -> Any:
     """The native function that fills the lanes `start` to `stop` of a shelf, from the counts of slot 0."""
     name = "_".join(str(int(field)) for field in variant)
 
-    def shelve_sizes(sums: int, totals: int, start: int, stop: int, shelf: int) -> int:
-        return _shelve(name, (sums, totals, start, stop, shelf))
+    def shelve_sizes(sums: int, totals: int, places: int, start: int, stop: int, shelf: int) -> int:
+        return _shelve(name, (sums, totals, places, start, stop, shelf))
 
     return native(shelve_sizes, name)
 
@@ -142,6 +153,7 @@ def shelve(variant: CpuVariant) -> Any:
 def screen(variant: CpuVariant) -> Any:
     """The native function that screens those lanes under one response, from the counts of its slot.
 
+    places      int64: of each group
     cutoffs     float32 [DF, SWEEP_LANES], of which it reads the column `response`
     constants   float32 [field of `Constants`, SWEEP_LANES]; `squares` is at most that of the pivot's calls
     lost        float32 [lane]: the response's sum of squares over the partner's missing calls
@@ -151,10 +163,10 @@ def screen(variant: CpuVariant) -> Any:
     name = "_".join(str(int(field)) for field in variant)
 
     def screen_partners(
-        sums: int, totals: int, start: int, stop: int, shelf: int, cutoffs: int, constants: int, lost: int,
-        response: int, first_pair: int, queue: int, waiting: int,
+        sums: int, totals: int, places: int, start: int, stop: int, shelf: int, cutoffs: int, constants: int,
+        lost: int, response: int, first_pair: int, queue: int, waiting: int,
     ) -> int:  # fmt: skip
-        counts = sums, totals, start, stop, shelf
+        counts = sums, totals, places, start, stop, shelf
         return _screen(name, (*counts, cutoffs, constants, lost, response, first_pair, queue, waiting))
 
     return native(screen_partners, name)

@@ -4,26 +4,33 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from episieve.data.genotypes import pack_bits
-from episieve.jit.bits import trailing_zeros
 from episieve.jit.compiled import lean, lean_inner
 from episieve.jit.simd import address_of
-from episieve.kernels.cpu.panels import CHUNK_WORDS, LANES, ROW_WORDS, aligned_zeros
-from episieve.kernels.cpu.partners.counts import JOINED, LEFT, Change, Counts
+from episieve.kernels.cpu.panels import LANES, aligned_zeros
+from episieve.kernels.cpu.partners.counts import (
+    Change,
+    Counts,
+    continued,
+    find_rows,
+    in_place,
+    lanes_in,
+    panels_of,
+    shifts_of,
+)
 from episieve.kernels.cpu.partners.lookups import (
-    OCTET,
     OCTETS,
     TABLE_ENTRIES,
     copy_values,
     deliver,
     look_up,
-    pick_subsets,
     tabulate,
 )
+from episieve.kernels.cpu.partners.octets import AHEAD, OCTET, pick_subsets
 from episieve.kernels.cpu.value_sums import VALUE_LANES
 
 ROUND = OCTET * OCTETS  # samples that are looked up together
 FEW_OCTETS = OCTETS // 2  # for a last round that is half empty
+STRETCH = 64 * ROUND  # samples whose subsets are picked at once, for all the responses
 MOST_SUM = 2**15 - 1
 MOST_DIGIT = MOST_SUM // ROUND
 BASE = 2 * MOST_DIGIT + 1
@@ -34,8 +41,8 @@ STEP = 1 / 80
 class Digits(NamedTuple):
     """Values to the base BASE, lowest digit first. Few samples have more than one."""
 
-    digits: np.ndarray  # int16 [block, digit, sample, response of the block]
-    holders: np.ndarray  # uint64 [block, digit, word]: the samples that have it under any of those responses
+    digits: np.ndarray  # int16 [position, block, sample, response of the block]
+    held: np.ndarray  # flags [position, sample]: whether any response has a digit there
 
 
 def digits_of(whole: np.ndarray) -> Digits:
@@ -46,58 +53,58 @@ def digits_of(whole: np.ndarray) -> Digits:
     while rest.any():
         rest, digit = np.divmod(rest + MOST_DIGIT, BASE)
         layers.append((digit - MOST_DIGIT).astype(np.int16))
-    digits = np.ascontiguousarray(np.stack(layers, axis=1))
-    return Digits(digits, np.array([pack_bits(block.any(axis=2)) for block in digits]))
+    digits = np.ascontiguousarray(np.stack(layers))
+    return Digits(digits, np.asarray(digits.any(axis=(1, 3))))
 
 
-NO_DIGITS = Digits(np.zeros((0, 0, 0, VALUE_LANES), np.int16), np.zeros((0, 0, 0), np.uint64))
+NO_DIGITS = Digits(np.zeros((0, 0, 0, VALUE_LANES), np.int16), np.zeros((0, 0), bool))
 
 
-class Room(NamedTuple):
-    codes: np.ndarray  # that the partners have
+class ValueRoom(NamedTuple):
+    """To work on one stretch in."""
+
+    samples: np.ndarray
+    signs: np.ndarray  # 1 for a sample that has joined the group, -1 for one that has left it
+    rows: np.ndarray
+    subsets: np.ndarray  # uint8 [panel, code, octet, lane]
     values: np.ndarray  # int16 [sample of a round, response]
-    offsets: np.ndarray  # of those samples' rows in a panel
-    tables: np.ndarray  # int16 [octet, subset, response]
-    subsets: np.ndarray  # uint8 [octet, lane]
-    partial: np.ndarray  # int16 [panel, code, lane, response]; zero between two groups
+    tables: np.ndarray  # int16 [octet of a round, subset, response]
+    partial: np.ndarray  # int16 [panel, code, lane, response]; zero between two blocks
     extremes: np.ndarray  # int32 [(least, most), response]: what `partial` can hold by now
 
 
-def room_for(codes: tuple[int, ...], n_panels: int) -> Room:
-    return Room(
-        np.array(codes),
+def value_room(n_codes: int, n_panels: int) -> ValueRoom:
+    return ValueRoom(
+        np.zeros(STRETCH, np.int32),
+        np.zeros(STRETCH, np.int64),
+        np.zeros(STRETCH + AHEAD, np.int64),
+        aligned_zeros((n_panels, n_codes, STRETCH // OCTET + 1, LANES), np.uint8),
         aligned_zeros((ROUND, VALUE_LANES), np.int16),
-        np.zeros(ROUND, np.int64),
         aligned_zeros((OCTETS, TABLE_ENTRIES, VALUE_LANES), np.int16),
-        aligned_zeros((OCTETS, LANES), np.uint8),
-        aligned_zeros((n_panels, len(codes), LANES, VALUE_LANES), np.int16),
+        aligned_zeros((n_panels, n_codes, LANES, VALUE_LANES), np.int16),
         np.zeros((2, VALUE_LANES), np.int32),
     )
 
 
-@lean_inner
-def _lanes_of(change: Change, panel: int) -> tuple[int, int]:
-    return max(0, change.start - panel * LANES), min(LANES, change.stop - panel * LANES)
-
-
 @lean
-def _empty(room: Room, change: Change, counts: Counts, slot: int, weight: int, fresh: bool) -> None:
+def _empty(room: ValueRoom, change: Change, counts: Counts, slot: int, weight: int) -> None:
     """Move the partial sums to the counts, from `slot` on."""
-    for panel in range(change.start // LANES, -(-change.stop // LANES)):
-        start, stop = _lanes_of(change, panel)
-        for k, code in enumerate(room.codes):
-            sums = address_of(counts.sums[panel, slot, change.group]) + 4 * LANES * (code - 1)
+    shifts = shifts_of(change, counts)
+    for panel in panels_of(change.start, change.stop):
+        start, stop = lanes_in(panel, change.start, change.stop)
+        for k, code in enumerate(counts.codes):
+            sums = address_of(counts.sums[panel, slot, change.place, code - 1])
             partial = address_of(room.partial[panel, k])
-            deliver((partial, sums, counts.sums.strides[1], weight, int(fresh), start, stop))
+            deliver((partial, sums, counts.sums.strides[1], weight, start, stop, *shifts))
     for response in range(VALUE_LANES):
         total = room.extremes[0, response] + room.extremes[1, response]
-        counts.totals[slot + response, change.group] += weight * total
+        counts.totals[slot + response, change.place] += weight * total
         room.extremes[0, response] = 0
         room.extremes[1, response] = 0
 
 
 @lean_inner
-def _widen_extremes(room: Room, sign: int) -> bool:
+def _widen_extremes(room: ValueRoom, sign: int) -> bool:
     """Add the round's values to the extremes, or take them off again. Returns whether int16 holds those."""
     least, most = room.extremes[0], room.extremes[1]
     for sample in range(ROUND):
@@ -112,20 +119,16 @@ def _widen_extremes(room: Room, sign: int) -> bool:
 
 
 @lean
-def _add_round(room: Room, panels: np.ndarray, change: Change, samples: int) -> None:
-    half = samples <= OCTET * FEW_OCTETS
-    octets = FEW_OCTETS if half else OCTETS
-    tables, subsets = address_of(room.tables), address_of(room.subsets)
-    for octet in range(octets):
+def _add_round(room: ValueRoom, change: Change, first: int, count: int) -> None:
+    """`count` samples of the stretch, from `first` on."""
+    half = count <= OCTET * FEW_OCTETS
+    for octet in range(FEW_OCTETS if half else OCTETS):
         tabulate((address_of(room.values[OCTET * octet]), address_of(room.tables[octet])))
-    for k, code in enumerate(room.codes):  # a rare code picks few entries, which then stay in the cache
-        for panel in range(change.start // LANES, -(-change.stop // LANES)):
-            start, stop = _lanes_of(change, panel)
-            rows = address_of(panels[panel])
-            for octet in range(octets):
-                offsets = address_of(room.offsets) + 8 * OCTET * octet
-                pick_subsets((rows, rows + panels.strides[0], offsets, code, subsets + LANES * octet))
-            arguments = tables, subsets, address_of(room.partial[panel, k]), start, stop
+    for k in range(room.partial.shape[1]):  # a rare code picks few entries, which then stay in the cache
+        for panel in panels_of(change.start, change.stop):
+            start, stop = lanes_in(panel, change.start, change.stop)
+            subsets = address_of(room.subsets[panel, k, first // OCTET])
+            arguments = address_of(room.tables), subsets, address_of(room.partial[panel, k]), start, stop
             if half:
                 look_up(FEW_OCTETS, arguments)
             else:
@@ -133,47 +136,56 @@ def _add_round(room: Room, panels: np.ndarray, change: Change, samples: int) -> 
 
 
 @lean_inner
-def _gather(
-    room: Room, values: np.ndarray, holders: np.ndarray, change: Change, sample: int
-) -> tuple[int, int]:
-    """Fill a round with the samples that change, from `sample` on. Returns their number, and the next one."""
-    taken = 0
-    joined, left = change.samples[JOINED], change.samples[LEFT]
-    while taken < ROUND and sample < 64 * len(holders):
-        word = sample >> 6
-        rest = ((joined[word] | left[word]) & holders[word]) >> np.uint64(sample & 63)
-        if not rest:
-            sample = 64 * (word + 1)
-            continue
-        sample += trailing_zeros(rest)
-        sign = -1 if left[word] >> np.uint64(sample & 63) & np.uint64(1) else 1
-        copy_values((address_of(values[sample]), sign, address_of(room.values[taken])))
-        room.offsets[taken] = (sample + 1 + word // CHUNK_WORDS) * ROW_WORDS
-        taken += 1
-        sample += 1
-    for spare in range(taken, ROUND):
-        room.offsets[spare] = 0
-        copy_values((address_of(room.values[spare]), 0, address_of(room.values[spare])))
-    return taken, sample
+def _fill_round(room: ValueRoom, digits: np.ndarray, first: int, count: int) -> None:
+    """Spare samples get zeros, so any subset will do for them."""
+    for k in range(ROUND):
+        sign = room.signs[first + k] if k < count else 0
+        copy_values((address_of(digits[room.samples[first + k]]), sign, address_of(room.values[k])))
 
 
 @lean
-def add_values(values: Digits, room: Room, panels: np.ndarray, change: Change, counts: Counts) -> None:
+def _add_stretch(
+    digits: np.ndarray, room: ValueRoom, change: Change, counts: Counts, taken: int, weight: int
+) -> None:
+    """`digits` are those of one position."""
+    for block in range(len(digits)):
+        slot = 1 + block * VALUE_LANES
+        remaining = change
+        for first in range(0, taken, ROUND):
+            count = min(ROUND, taken - first)
+            _fill_round(room, digits[block], first, count)
+            if not _widen_extremes(room, 1):
+                _widen_extremes(room, -1)
+                _empty(room, remaining, counts, slot, weight)
+                remaining = continued(change)
+                _widen_extremes(room, 1)
+            _add_round(room, change, first, count)
+        _empty(room, remaining, counts, slot, weight)
+
+
+@lean_inner
+def _take_stretch(room: ValueRoom, held: np.ndarray, change: Change, passed: int) -> tuple[int, int]:
+    """Of the samples that change, after so many. Returns how many it took, and how many are now passed."""
+    taken = 0
+    while taken < STRETCH and passed < len(change.samples):
+        room.samples[taken] = change.samples[passed]
+        room.signs[taken] = 1 if passed < change.added else -1
+        taken += 1 if held[change.samples[passed]] else 0
+        passed += 1
+    return taken, passed
+
+
+@lean
+def add_values(values: Digits, room: ValueRoom, panels: np.ndarray, change: Change, counts: Counts) -> None:
     """Into the slots from 1 on. `panels` is uint64 [panel, chunk, row, word]."""
-    for block in range(len(values.digits)):
-        slot, fresh = 1 + block * VALUE_LANES, change.fresh
-        for place in range(values.digits.shape[1]):
-            digits, holders, weight = values.digits[block, place], values.holders[block, place], BASE**place
-            taken, sample = _gather(room, digits, holders, change, 0)
-            waiting = fresh or taken > 0
-            while taken:
-                if not _widen_extremes(room, 1):
-                    _widen_extremes(room, -1)
-                    _empty(room, change, counts, slot, weight, fresh)
-                    fresh = False
-                    _widen_extremes(room, 1)
-                _add_round(room, panels, change, taken)
-                taken, sample = _gather(room, digits, holders, change, sample)
-            if waiting:
-                _empty(room, change, counts, slot, weight, fresh)
-                fresh = False
+    for position in range(len(values.digits)):
+        taken, passed = _take_stretch(room, values.held[position], change, 0)
+        while taken or not in_place(change):
+            find_rows(room.samples[:taken], OCTET, room.rows)
+            for panel in panels_of(change.start, change.stop):
+                for k, code in enumerate(counts.codes):
+                    subsets = address_of(room.subsets[panel, k])
+                    pick_subsets((address_of(panels[panel]), address_of(room.rows), taken, code, subsets))
+            _add_stretch(values.digits[position], room, change, counts, taken, BASE**position)
+            change = continued(change)
+            taken, passed = _take_stretch(room, values.held[position], change, passed)
