@@ -165,8 +165,15 @@ def steered_cost(setting: Setting) -> pd.DataFrame:
     return pd.DataFrame(rows).assign(PLINK_SECONDS=plink, RATIO=lambda table: plink / table["BOTH_SECONDS"])
 
 
+def _searches_seconds(scan: Scan, traits: np.ndarray) -> float:
+    return sum(_seconds(partial(replace(scan, null=Shuffles.of(trait)).best_sets, 1000)) for trait in traits)
+
+
 def many_traits(setting: Setting) -> pd.DataFrame:
-    """One sweep of many traits beside a search of each, of which one in eight is timed."""
+    """One sweep of many traits beside a search of each, of which one in eight is timed.
+
+    Half of those run before the sweep and half after it, since a shared machine's speed drifts.
+    """
     rng = np.random.default_rng(setting.seed)
     n_snps, n_samples, n_traits = setting.size(8000, 30), setting.size(4096, 200), setting.size(256, 8)
     calls = simulate_genotypes(rng, rng.uniform(0.05, 0.5, n_snps), n_samples)
@@ -178,10 +185,9 @@ def many_traits(setting: Setting) -> pd.DataFrame:
         best_of_each(scan_of_calls(calls[:100], values[0], 2, "interaction"), traits, 10)  # compiles
         scan = scan_of_calls(calls, values[0], 2, "interaction")
         scan.best_sets(1000)
+        before = _searches_seconds(scan, traits[::16])
         together = _seconds(partial(best_of_each, scan, traits, 1000))
-        alone = 8 * sum(
-            _seconds(partial(replace(scan, null=Shuffles.of(t)).best_sets, 1000)) for t in traits[::8]
-        )
+        alone = 8 * (before + _searches_seconds(scan, traits[8::16]))
         rows.append(
             {"WORKLOAD": kind, "TRAITS": n_traits, "SWEEP_SECONDS": together, "SEARCHES_SECONDS": alone}
         )
