@@ -182,8 +182,9 @@ def many_traits(setting: Setting) -> pd.DataFrame:
         noise = rng.normal(size=(n_traits, n_samples))
         values = 1.0 * (noise > rng.uniform(0, 1, (n_traits, 1))) if binary else noise
         traits = np.array([standardise(trait, binary) for trait in values])
-        best_of_each(scan_of_calls(calls[:100], values[0], 2, "interaction"), traits, 10)  # compiles
         scan = scan_of_calls(calls, values[0], 2, "interaction")
+        corner = next(scan.space.whole.split((100, 100)))
+        best_of_each(replace(scan, tiles=[corner]), traits, 10)  # compiles the kernel that the whole takes
         scan.best_sets(1000)
         before = _searches_seconds(scan, traits[::16])
         together = _seconds(partial(best_of_each, scan, traits, 1000))
