@@ -36,6 +36,8 @@ from episieve.stats.design import named_design
 log = logging.getLogger(__name__)
 
 SIBLINGS = 4
+TOP = 1000
+SAMPLED = 8  # traits to each whose search is timed
 
 
 def _seconds(work: Callable[[], object]) -> float:
@@ -120,7 +122,7 @@ def mixed_speed(setting: Setting) -> pd.DataFrame:
 
     few = replace(study, genotypes=Genotypes(study.genotypes.planes[:20], len(values)), snps=study.snps[:20])
     modelled_scan(background_of(few), values, Settings("never")).best_sets(10)  # compiles
-    seconds = _seconds(lambda: modelled_scan(background_of(study), values, Settings()).best_sets(1000))
+    seconds = _seconds(lambda: modelled_scan(background_of(study), values, Settings()).best_sets(TOP))
     rate = comb(study.genotypes.n_snps, 2) * len(values) / seconds / 1e9
     peer = _fastlmm_rate(study, values, setting.size(150, 10))
     row = {"WORKLOAD": "yeast pairs", "SECONDS": seconds, "RATE": rate, "PEER": "FaST-LMM", "PEER_RATE": peer}
@@ -147,7 +149,7 @@ def steered_cost(setting: Setting) -> pd.DataFrame:
 
     steer(scan_of(np.arange(20)), setting.seed, ALPHA)  # compiles
     scan = scan_of(None)
-    search = _seconds(lambda: scan.best_sets(1000))
+    search = _seconds(lambda: scan.best_sets(TOP))
     rows = []
     for name, shuffles in ("no covariates", null), ("two covariates", replace(null, strata=strata)):
         began = time.perf_counter()
@@ -165,15 +167,27 @@ def steered_cost(setting: Setting) -> pd.DataFrame:
     return pd.DataFrame(rows).assign(PLINK_SECONDS=plink, RATIO=lambda table: plink / table["BOTH_SECONDS"])
 
 
-def _searches_seconds(scan: Scan, traits: np.ndarray) -> float:
-    return sum(_seconds(partial(replace(scan, null=Shuffles.of(trait)).best_sets, 1000)) for trait in traits)
+def _sweep_among_searches(scan: Scan, traits: np.ndarray) -> tuple[float, float]:
+    """The seconds of a sweep of all traits, and of searching every SAMPLED-th one.
+
+    A shared machine's speed drifts, so the sweep pauses at even intervals for one of the searches.
+    """
+    searches = [partial(replace(scan, null=Shuffles.of(trait)).best_sets, TOP) for trait in traits[::SAMPLED]]
+    timed: list[float] = []
+    swept = 0
+
+    def search_when_due(tests: int) -> None:
+        nonlocal swept
+        swept += tests
+        due = swept // (SAMPLED * scan.n_sets)
+        timed.extend(map(_seconds, searches[len(timed) : due]))
+
+    both = _seconds(partial(best_of_each, replace(scan, progress=search_when_due), traits, TOP))
+    return both - sum(timed), sum(timed)
 
 
 def many_traits(setting: Setting) -> pd.DataFrame:
-    """One sweep of many traits beside a search of each, of which one in eight is timed.
-
-    Half of those run before the sweep and half after it, since a shared machine's speed drifts.
-    """
+    """One sweep of many traits beside a search of each, of which one in SAMPLED is timed."""
     rng = np.random.default_rng(setting.seed)
     n_snps, n_samples, n_traits = setting.size(8000, 30), setting.size(4096, 200), setting.size(256, 8)
     calls = simulate_genotypes(rng, rng.uniform(0.05, 0.5, n_snps), n_samples)
@@ -185,10 +199,9 @@ def many_traits(setting: Setting) -> pd.DataFrame:
         scan = scan_of_calls(calls, values[0], 2, "interaction")
         corner = next(scan.space.whole.split((100, 100)))
         best_of_each(replace(scan, tiles=[corner]), traits, 10)  # compiles the kernel that the whole takes
-        scan.best_sets(1000)
-        before = _searches_seconds(scan, traits[::16])
-        together = _seconds(partial(best_of_each, scan, traits, 1000))
-        alone = 8 * (before + _searches_seconds(scan, traits[8::16]))
+        scan.best_sets(TOP)
+        together, sampled = _sweep_among_searches(scan, traits)
+        alone = SAMPLED * sampled
         rows.append(
             {"WORKLOAD": kind, "TRAITS": n_traits, "SWEEP_SECONDS": together, "SEARCHES_SECONDS": alone}
         )
