@@ -35,7 +35,7 @@ MOST_SUM = 2**15 - 1
 MOST_DIGIT = MOST_SUM // ROUND
 BASE = 2 * MOST_DIGIT + 1
 # In standard deviations. A finer step leaves fewer sets to refit, and fills int16 sooner.
-STEP = 1 / 80
+STEP = 1 / 100
 
 
 class Digits(NamedTuple):
