@@ -11,13 +11,13 @@ LEAST_PARTNERS = 64  # with fewer, most lanes of `PartnersBackend` would be empt
 # In larger studies values are rounded so finely that most need two lookups, which then save nothing.
 MOST_VALUES = 2**17
 # `PartnersBackend` takes as long for so many case/control responses as `CpuBackend` for SWEEP_LANES,
-EVEN_RESPONSES = 460
+EVEN_RESPONSES = 930
 # and its lists of a pivot's cases cost as much as so many more partners.
-LISTING_PARTNERS = 250
+LISTING_PARTNERS = 350
 
 # However few its responses, a sweep takes as long as this many searches, by whether they are case/control.
 SWEEP_SEARCHES = {True: 160, False: 12}
-PARTNER_SEARCHES = {True: 2, False: 10}
+PARTNER_SEARCHES = {True: 3, False: 8}
 SEARCH_OVERHEAD = 1e9  # setting up a search, in sets x samples
 
 
@@ -27,6 +27,8 @@ def counts_partners(order: int, partners: float, responses: Responses) -> bool:
         return False
     if not responses.binary:
         return responses.values.shape[1] <= MOST_VALUES
+    if len(responses) >= SWEEP_LANES:  # `CpuBackend` is then little slower, and needs no level-3 cache
+        return False
     return len(responses) * (1 + LISTING_PARTNERS / partners) < EVEN_RESPONSES
 
 
