@@ -38,6 +38,8 @@ log = logging.getLogger(__name__)
 SIBLINGS = 4
 TOP = 1000
 SAMPLED = 8  # traits to each whose search is timed
+# Cases have a standard normal liability above their trait's threshold, which lies between 0 and this.
+THRESHOLDS = {"case/control": 1, "quantitative": None, "case/control, half cases": 0}
 
 
 def _seconds(work: Callable[[], object]) -> float:
@@ -192,9 +194,10 @@ def many_traits(setting: Setting) -> pd.DataFrame:
     n_snps, n_samples, n_traits = setting.size(8000, 30), setting.size(4096, 200), setting.size(256, 8)
     calls = simulate_genotypes(rng, rng.uniform(0.05, 0.5, n_snps), n_samples)
     rows = []
-    for kind, binary in ("case/control", True), ("quantitative", False):
+    for kind, highest in THRESHOLDS.items():
+        binary = highest is not None
         noise = rng.normal(size=(n_traits, n_samples))
-        values = 1.0 * (noise > rng.uniform(0, 1, (n_traits, 1))) if binary else noise
+        values = noise if highest is None else 1.0 * (noise > rng.uniform(0, highest, (n_traits, 1)))
         traits = np.array([standardise(trait, binary) for trait in values])
         scan = scan_of_calls(calls, values[0], 2, "interaction")
         corner = next(scan.space.whole.split((100, 100)))
