@@ -159,7 +159,7 @@ class Value:
             return self / divisor
         return self * divisor.call("llvm.x86.avx512.rcp14.ps.512", divisor.value, I16(-1))
 
-    def at_most_positive(self, limit: "Value") -> "Value":
+    def at_most_by_bits(self, limit: "Value") -> "Value":
         """For a float limit that is not negative. Floats' bits then compare as integers, which is faster."""
         least = self.bit_pattern().at_most(limit.bit_pattern())
         return self._new(self.builder.bitcast(least.value, _shaped(F32, least.lanes)))

@@ -56,5 +56,6 @@ class Backend(Protocol):
 
         Every set of the tile that reaches a response's cutoff is given exactly once for it. Sets that fall
         short may be given too, but none from outside the tile. The cutoffs may rise at each `yield`.
+        A thread works on one tile at a time.
         """
         ...

@@ -118,7 +118,7 @@ class Bounds:
             if self.binary:
                 vertex = k.c1 / k.c2 * -0.5
                 depth = k.c0 / k.c2 - vertex * vertex
-                distance = r.at_most_positive(k.clamp) - vertex
+                distance = r.at_most_by_bits(k.clamp) - vertex
                 term *= distance * distance + depth
             terms.append(term)
         total = total_of(total_of(terms[first::CHAINS]) for first in range(CHAINS))

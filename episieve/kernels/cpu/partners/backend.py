@@ -27,7 +27,7 @@ from episieve.kernels.cpu.partners.counts import counts_for
 from episieve.kernels.cpu.partners.groups import Pivots, groups_for
 from episieve.kernels.cpu.partners.nominate import LoadedTile, Turn, Workspace, nominate_pivots
 from episieve.kernels.cpu.partners.screen import SHELF_ROWS, screen, shelve
-from episieve.kernels.cpu.partners.values import NO_DIGITS, STEP, digits_of, value_room
+from episieve.kernels.cpu.partners.values import COARSEST, NO_DIGITS, digits_of, value_room
 from episieve.kernels.cpu.value_sums import VALUE_LANES
 from episieve.kernels.cpu.variant import CpuVariant
 from episieve.kernels.digits import rounded
@@ -67,7 +67,7 @@ class PartnersBackend:
     def __init__(self, problem: KernelInput, vector_bits: int = VECTOR_BITS) -> None:
         responses = problem.responses
         n_samples = problem.genotypes.n_samples
-        self.problem = replace(problem, constants=sieve_constants(responses, n_samples, STEP))
+        self.problem = replace(problem, constants=sieve_constants(responses, n_samples, COARSEST))
         self.variant = CpuVariant.of(problem, vector_bits)
         self.size = min(TURN_RESPONSES, len(responses) + -len(responses) % VALUE_LANES)
         self.turns = [slice(first, first + self.size) for first in range(0, len(responses), self.size)]

@@ -28,7 +28,7 @@ from episieve.kernels.cpu.partners.counts import (
 from episieve.kernels.cpu.partners.octets import AHEAD, OCTET, SUBSETS, pack_rows, pick_subsets
 from episieve.kernels.cpu.variant import CpuVariant
 
-BLOCK = 704  # samples
+BLOCK = 704  # samples; a multiple of STEP, whose offsets in words fit in uint16
 CASE = 1  # the code of a case in a panel of cases
 
 

@@ -20,7 +20,7 @@ class Pivots(NamedTuple):
     planes: np.ndarray  # of all SNPs
     snps: np.ndarray  # the pivots' rows of `planes`
     carried: np.ndarray  # flags [pivot, plane]: whether the group is counted from that of the pivot before
-    first_lanes: np.ndarray  # of each pivot
+    first_lanes: np.ndarray  # of each pivot. They never fall, so a pivot finds all its lanes counted
     n_lanes: int
 
 
@@ -87,7 +87,10 @@ def begin(groups: Groups, pivots: Pivots) -> Change:
 
 @lean
 def carry_over(groups: Groups, pivots: Pivots, pivot: int, group: int) -> Change:
-    """Adds the samples that have joined the group, and subtracts those that have left it."""
+    """Adds the samples that have joined the group, and subtracts those that have left it.
+
+    Nothing is waiting at the spare place, since `count_anew` shares nothing with a carried group.
+    """
     own = pivots.planes[pivots.snps[pivot], group - 1]
     previous = pivots.planes[pivots.snps[pivot - 1], group - 1]
     rest = groups.parts[group, REST]

@@ -55,7 +55,7 @@ def _count(panels: np.ndarray, turn: Turn, workspace: Workspace, change: Change)
         for source in change.sources:
             total += 0 if source == NOWHERE else totals[source]
         totals[change.place] = total
-    add_cases(turn.cases, workspace.case_room, panels, change, counts)
+    add_cases(turn.cases, workspace.case_room, panels, change, counts)  # and the sizes, for any responses
     add_values(turn.values, workspace.value_room, panels, change, counts)
 
 

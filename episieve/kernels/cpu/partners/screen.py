@@ -25,6 +25,7 @@ from episieve.kernels.cpu.variant import CpuVariant
 from episieve.stats.design import CLASSES, INTERACTION
 
 # The shelf's rows of LANES floats: the size of each cell, the inverse of each size, and a lower bound on DF.
+# A size is exact as a float, since MAX_SAMPLES is below 2^24.
 SHELF_ROWS = 2 * CLASSES**2 + 1
 
 

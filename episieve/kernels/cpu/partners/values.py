@@ -35,7 +35,7 @@ MOST_SUM = 2**15 - 1
 MOST_DIGIT = MOST_SUM // ROUND
 BASE = 2 * MOST_DIGIT + 1
 # In standard deviations. A finer step leaves fewer sets to refit, and fills int16 sooner.
-STEP = 1 / 100
+COARSEST = 1 / 100
 
 
 class Digits(NamedTuple):
@@ -70,15 +70,17 @@ class ValueRoom(NamedTuple):
     values: np.ndarray  # int16 [sample of a round, response]
     tables: np.ndarray  # int16 [octet of a round, subset, response]
     partial: np.ndarray  # int16 [panel, code, lane, response]; zero between two blocks
-    extremes: np.ndarray  # int32 [(least, most), response]: what `partial` can hold by now
+    # The sums of the negative values so far, and of the positive ones. `partial` lies between them.
+    extremes: np.ndarray  # int32 [(least, most), response]
 
 
 def value_room(n_codes: int, n_panels: int) -> ValueRoom:
+    octets = STRETCH // OCTET + 1  # the spare one staggers the panels in the cache
     return ValueRoom(
         np.zeros(STRETCH, np.int32),
         np.zeros(STRETCH, np.int64),
         np.zeros(STRETCH + AHEAD, np.int64),
-        aligned_zeros((n_panels, n_codes, STRETCH // OCTET + 1, LANES), np.uint8),
+        aligned_zeros((n_panels, n_codes, octets, LANES), np.uint8),
         aligned_zeros((ROUND, VALUE_LANES), np.int16),
         aligned_zeros((OCTETS, TABLE_ENTRIES, VALUE_LANES), np.int16),
         aligned_zeros((n_panels, n_codes, LANES, VALUE_LANES), np.int16),
