@@ -16,16 +16,8 @@ from episieve.jit.simd import I8, I16, I64, Memory, Variable, address_of, argume
 from episieve.kernels.cpu.adders import STEP
 from episieve.kernels.cpu.panels import LANES, PLANE_WORDS, aligned_zeros, empty_panels, fill_panel
 from episieve.kernels.cpu.partners.adders import plane_sums
-from episieve.kernels.cpu.partners.counts import (
-    Change,
-    Counts,
-    continued,
-    find_rows,
-    in_place,
-    panels_of,
-    shifts_of,
-)
-from episieve.kernels.cpu.partners.octets import AHEAD, OCTET, SUBSETS, pack_rows, pick_subsets
+from episieve.kernels.cpu.partners.counts import Change, Counts, continued, in_place, panels_of, shifts_of
+from episieve.kernels.cpu.partners.octets import AHEAD, OCTET, SUBSETS, find_rows, pack_rows, pick_subsets
 from episieve.kernels.cpu.variant import CpuVariant
 
 BLOCK = 704  # samples; a multiple of STEP, whose offsets in words fit in uint16
@@ -124,7 +116,7 @@ def _add_block(
     sign: int,
 ) -> None:
     slots = 1 + cases.responses
-    find_rows(block, OCTET, room.rows)
+    find_rows(block, room.rows)
     _list_cases(cases, room, len(block))
     for slot in range(slots):
         counts.totals[slot, change.place] += sign * room.lengths[slot]

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from episieve.jit.compiled import lean_inner
-from episieve.kernels.cpu.panels import CHUNK_WORDS, LANES, ROW_WORDS, aligned_zeros
+from episieve.kernels.cpu.panels import LANES, aligned_zeros
 from episieve.kernels.cpu.variant import CpuVariant
 
 NOWHERE = -1  # no place
@@ -82,12 +82,3 @@ def panels_of(start: int, stop: int) -> range:
 @lean_inner
 def lanes_in(panel: int, start: int, stop: int) -> tuple[int, int]:
     return max(0, start - panel * LANES), min(LANES, stop - panel * LANES)
-
-
-@lean_inner
-def find_rows(samples: np.ndarray, multiple: int, rows: np.ndarray) -> None:
-    """Where the samples' rows start in a panel, in words. The empty row pads them to a `multiple`."""
-    for k, sample in enumerate(samples):
-        rows[k] = (1 + sample + sample // (64 * CHUNK_WORDS)) * ROW_WORDS
-    for k in range(len(samples), len(samples) + -len(samples) % multiple):
-        rows[k] = 0

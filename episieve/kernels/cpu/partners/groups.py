@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from episieve.data.genotypes import words_for
 from episieve.jit.bits import popcount, trailing_zeros
 from episieve.jit.compiled import lean, lean_inner
 from episieve.kernels.cpu.partners.counts import NOWHERE, Change
@@ -33,7 +34,7 @@ class Groups(NamedTuple):
 
 
 def groups_for(codes: int, n_samples: int) -> Groups:
-    parts = np.zeros((1 + codes, REST + 1, -(-n_samples // 64)), np.uint64)
+    parts = np.zeros((1 + codes, REST + 1, words_for(n_samples)), np.uint64)
     return Groups(np.arange(1 + codes), parts, np.zeros(n_samples, np.int32))
 
 

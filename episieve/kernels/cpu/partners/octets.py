@@ -3,16 +3,27 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
+from episieve.jit.compiled import lean_inner
 from episieve.jit.simd import I64, Memory, Value, arguments_of, loop, transposed
-from episieve.kernels.cpu.panels import PLANE_WORDS
+from episieve.kernels.cpu.panels import CHUNK_WORDS, PLANE_WORDS, ROW_WORDS
 
 OCTET = 8
 SUBSETS = 1 << OCTET
 AHEAD = 32  # rows that are fetched before their turn; a list of rows needs room for so many more
+
+
+@lean_inner
+def find_rows(samples: np.ndarray, rows: np.ndarray) -> None:
+    """Where the samples' rows start in a panel, in words. The empty row pads them to a whole octet."""
+    for k, sample in enumerate(samples):
+        rows[k] = (1 + sample + sample // (64 * CHUNK_WORDS)) * ROW_WORDS
+    for k in range(len(samples), len(samples) + -len(samples) % OCTET):
+        rows[k] = 0
 
 
 def _reader(panel_at: Value, rows_at: Value, code: Value) -> Callable[[Value], Value]:

@@ -59,10 +59,10 @@ class _Slot:
 
     def __init__(self, variant: CpuVariant, sums: Value, totals: Value, places: Value) -> None:
         self.variant = variant
-        self.plane_bytes = LANES * variant.count_bits // 8
+        place_bytes = variant.codes * LANES * variant.count_bits // 8
         at = {0: sums.constant(0)} | {group: Memory(places, I64).load(group) for group in variant.counted}
         self.totals = {group: Memory(totals, I32).load(place) for group, place in at.items()}
-        self.sums = {group: sums + place * (variant.codes * self.plane_bytes) for group, place in at.items()}
+        self.sums = {group: sums + place * place_bytes for group, place in at.items()}
 
     def tables(self, lane: Value) -> Cube:
         variant = self.variant

@@ -11,7 +11,6 @@ from episieve.kernels.cpu.partners.counts import (
     Change,
     Counts,
     continued,
-    find_rows,
     in_place,
     lanes_in,
     panels_of,
@@ -25,7 +24,7 @@ from episieve.kernels.cpu.partners.lookups import (
     look_up,
     tabulate,
 )
-from episieve.kernels.cpu.partners.octets import AHEAD, OCTET, pick_subsets
+from episieve.kernels.cpu.partners.octets import AHEAD, OCTET, find_rows, pick_subsets
 from episieve.kernels.cpu.value_sums import VALUE_LANES
 
 ROUND = OCTET * OCTETS  # samples that are looked up together
@@ -183,7 +182,7 @@ def add_values(values: Digits, room: ValueRoom, panels: np.ndarray, change: Chan
     for position in range(len(values.digits)):
         taken, passed = _take_stretch(room, values.held[position], change, 0)
         while taken or not in_place(change):
-            find_rows(room.samples[:taken], OCTET, room.rows)
+            find_rows(room.samples[:taken], room.rows)
             for panel in panels_of(change.start, change.stop):
                 for k, code in enumerate(counts.codes):
                     subsets = address_of(room.subsets[panel, k])
